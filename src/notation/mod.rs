@@ -1,0 +1,24 @@
+//! The notation: text to statements, with their places, and statements to text.
+
+mod formulas;
+mod givens;
+mod place;
+mod print;
+mod quantities;
+mod reader;
+mod slips;
+mod split;
+mod statement;
+mod statements;
+mod tokens;
+mod window;
+
+pub use place::{Focus, InputError, Note, Place, Position};
+pub use print::Named;
+pub use reader::Reader;
+pub use slips::{has_separators, mixed_currencies};
+pub use split::Dialect;
+pub use statement::{Act, Agent, Body, Given, Riders, Role, Statement, Written, folded};
+
+#[cfg(test)]
+mod tests;

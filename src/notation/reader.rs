@@ -1,0 +1,76 @@
+//! Reads a stream of the notation, one statement at a time.
+
+use std::io::Read;
+
+use super::formulas::Grammar;
+use super::place::{InputError, Place};
+use super::slips;
+use super::split::{Dialect, Extent, Piece, Splitter};
+use super::statement::{Body, Statement, Written};
+use super::tokens::{located, range_in};
+
+/// After an error it goes on with the next statement, for callers that want it to.
+pub struct Reader<R> {
+    splitter: Splitter<R>,
+}
+
+impl<R: Read> Reader<R> {
+    pub fn new(source: R, dialect: Dialect) -> Self {
+        Reader { splitter: Splitter::new(source, dialect) }
+    }
+
+    #[inline]
+    fn parse(&mut self, extent: &Extent) -> Result<Written, InputError> {
+        let window = &self.splitter.window;
+        let place = window.place(extent.length, extent.terminator.min(1));
+        let parsed = parse(&window.bytes()[..extent.length], place, self.splitter.dialect);
+        match (&parsed, extent.long_quote) {
+            (Err(_), Some(quote)) => return Err(self.splitter.unclosed_quote(quote)),
+            _ => self.splitter.window.consume(extent.length + extent.terminator),
+        }
+        parsed
+    }
+}
+
+#[inline]
+fn parse(bytes: &[u8], mut place: Place, dialect: Dialect) -> Result<Written, InputError> {
+    let text = match str::from_utf8(bytes) {
+        Ok(text) => text,
+        Err(bad) => return Err(slips::not_text(place.marking(bad.valid_up_to()..bad.valid_up_to() + 1))),
+    };
+    let mut grammar = Grammar::new(dialect == Dialect::Knowledge);
+    let parsed = match dialect {
+        Dialect::Knowledge => grammar
+            .clause(text)
+            .map(|(rest, givens)| (rest, (Statement { session: None, body: Body::Givens(givens) }, text))),
+        _ => grammar.statement(text),
+    };
+    match parsed {
+        Ok((_, (statement, mark))) => {
+            place.mark(range_in(text, mark));
+            Ok(Written { statement, place, currency: grammar.currency })
+        }
+        Err(_) if text.contains('\0') => {
+            let help = "if it is UTF-16, save it with a byte order mark, or as UTF-8";
+            Err(InputError::at(place.marking(0..1), "this is not text: it holds zero bytes").with_help(help))
+        }
+        Err(failure) => Err(located(failure, text, place)),
+    }
+}
+
+impl<R: Read> Iterator for Reader<R> {
+    type Item = Result<Written, InputError>;
+
+    #[inline]
+    fn next(&mut self) -> Option<Self::Item> {
+        let piece = self.splitter.next();
+        if let Some(failure) = self.splitter.window.take_failure() {
+            return Some(Err(failure));
+        }
+        Some(match piece.transpose()? {
+            Ok(Piece::Statement(extent)) => self.parse(&extent),
+            Ok(Piece::Allow(allow)) => Ok(*allow),
+            Err(error) => Err(error),
+        })
+    }
+}

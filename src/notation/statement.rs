@@ -1,0 +1,204 @@
+//! What a transcript is made of. Every input format is read into these.
+
+use std::hash::{Hash, Hasher};
+
+use smallvec::SmallVec;
+use unicode_normalization::UnicodeNormalization;
+
+use super::place::Place;
+use crate::logic::{Formula, Name, Quantity, Term};
+
+/// `word` in the form in which words are compared.
+pub fn normalized(word: &str) -> Name {
+    if word.is_ascii() { Name::new(word) } else { word.nfc().collect() }
+}
+
+/// An act type or a game's name in the form in which they are compared: lower case, with `_` for `-`.
+pub fn folded(word: &str) -> Name {
+    if word.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'_') {
+        return Name::new(word);
+    }
+    normalized(&word.to_lowercase().replace('-', "_"))
+}
+
+/// A party to a dialogue. It keeps its spelling for messages, and compares without regard to case.
+#[derive(Clone, Debug, Eq)]
+pub struct Agent(Name);
+
+impl Agent {
+    pub fn new(name: &str) -> Agent {
+        Agent(normalized(name))
+    }
+
+    pub(super) fn from_normalized(name: Name) -> Agent {
+        Agent(name)
+    }
+
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+
+    pub fn lowercase(&self) -> Name {
+        self.0.to_lowercase()
+    }
+
+    /// The constant that stands for this agent in a formula.
+    pub fn to_term(&self) -> Term {
+        Term::Constant(self.lowercase())
+    }
+}
+
+impl PartialEq for Agent {
+    fn eq(&self, other: &Self) -> bool {
+        let (this, that) = (self.as_str(), other.as_str());
+        this.eq_ignore_ascii_case(that)
+            || (!(this.is_ascii() && that.is_ascii()) && self.lowercase() == other.lowercase())
+    }
+}
+
+impl Hash for Agent {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        if self.0.bytes().all(|byte| byte.is_ascii() && !byte.is_ascii_uppercase()) {
+            self.0.hash(state);
+        } else {
+            self.lowercase().hash(state);
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Act {
+    /// The act type, [`folded`].
+    pub kind: Name,
+    pub speaker: Agent,
+    /// At least one, and none twice.
+    pub addressees: SmallVec<[Agent; 1]>,
+    pub content: Option<Formula>,
+    /// Only with a content.
+    pub riders: Option<Box<Riders>>,
+    pub time: Option<Quantity>,
+}
+
+/// What may follow a content.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Riders {
+    pub because: Option<Formula>,
+    pub when: Option<Formula>,
+    pub by: Option<Quantity>,
+}
+
+impl Act {
+    /// The first addressee, who in a two-party game is the only one.
+    pub fn hearer(&self) -> &Agent {
+        self.addressees.first().unwrap_or(&self.speaker)
+    }
+
+    pub fn parties(&self) -> impl Iterator<Item = &Agent> + Clone {
+        std::iter::once(&self.speaker).chain(&self.addressees)
+    }
+
+    pub fn because(&self) -> Option<&Formula> {
+        self.riders.as_ref()?.because.as_ref()
+    }
+
+    pub fn when(&self) -> Option<&Formula> {
+        self.riders.as_ref()?.when.as_ref()
+    }
+
+    pub fn by(&self) -> Option<Quantity> {
+        self.riders.as_ref()?.by
+    }
+}
+
+/// Drops the repeats from a list of addressees.
+pub fn distinct(mut agents: SmallVec<[Agent; 1]>) -> SmallVec<[Agent; 1]> {
+    if agents.len() > 1 {
+        let mut seen = crate::collections::Set::default();
+        agents.retain(|agent| seen.insert(agent.clone()));
+    }
+    agents
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    Buyer,
+    Seller,
+}
+
+impl Role {
+    pub fn name(self) -> &'static str {
+        match self {
+            Role::Buyer => "buyer",
+            Role::Seller => "seller",
+        }
+    }
+
+    pub fn opposite(self) -> Role {
+        match self {
+            Role::Buyer => Role::Seller,
+            Role::Seller => Role::Buyer,
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Given {
+    /// Its free variables are universal. A rule is an implication.
+    Formula(Formula),
+    Functional {
+        name: Name,
+        arity: usize,
+    },
+    Holds(Agent, Formula),
+    Role(Role, Agent),
+    /// With no agent, it is everybody's.
+    Utility {
+        agent: Option<Agent>,
+        pattern: Term,
+        worth: Term,
+    },
+    Prefers {
+        agent: Option<Agent>,
+        better: Term,
+        worse: Term,
+    },
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Body {
+    Act(Act),
+    /// An act in the mediator's form, whose id names its session unless a `session` statement does.
+    Message(Name, Box<Act>),
+    Game(Name),
+    Givens(Vec<Given>),
+    /// `session NAME`, which opens a block.
+    Block(Name),
+    End,
+    /// A `dialint: allow RULE` comment.
+    Allow(Vec<Name>),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Statement {
+    /// The `session NAME:` in front of it.
+    pub session: Option<Name>,
+    pub body: Body,
+}
+
+impl Statement {
+    pub fn act(&self) -> Option<&Act> {
+        match &self.body {
+            Body::Act(act) => Some(act),
+            Body::Message(_, act) => Some(act),
+            _ => None,
+        }
+    }
+}
+
+/// A statement, with what only its written form shows.
+#[derive(Clone, Debug)]
+pub struct Written {
+    pub statement: Statement,
+    pub place: Place,
+    pub currency: Option<char>,
+}

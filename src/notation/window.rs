@@ -1,0 +1,185 @@
+//! A sliding window on a stream of bytes, which knows the line and column that it has reached.
+//!
+//! It holds the statement being read and a little of the line before it, never the file or a whole long line.
+
+use std::io::{self, Read};
+
+use super::place::{InputError, Place, Position};
+
+pub const MAX_STATEMENT_BYTES: usize = 1 << 20;
+
+/// How much of its line may precede a statement and still be shown with it.
+const LEAD_BYTES: usize = 160;
+const FIRST_READ_BYTES: usize = 8 << 10;
+const READ_BYTES: usize = 128 << 10;
+
+pub struct Window<R> {
+    source: R,
+    buffer: Vec<u8>,
+    /// Offsets in `buffer`: `lead <= start <= filled`.
+    lead: usize,
+    start: usize,
+    filled: usize,
+    /// Where `lead` and `start` stand in the input.
+    lead_position: Position,
+    position: Position,
+    after_carriage_return: bool,
+    exhausted: bool,
+    failure: Option<io::Error>,
+}
+
+impl<R: Read> Window<R> {
+    pub fn new(source: R) -> Self {
+        Window {
+            source,
+            buffer: Vec::new(),
+            lead: 0,
+            start: 0,
+            filled: 0,
+            lead_position: Position::START,
+            position: Position::START,
+            after_carriage_return: false,
+            exhausted: false,
+            failure: None,
+        }
+    }
+
+    /// The bytes that have arrived and are not yet consumed.
+    #[inline]
+    pub fn bytes(&self) -> &[u8] {
+        &self.buffer[self.start..self.filled]
+    }
+
+    /// The byte at `offset`. It waits for input only if that byte has not arrived, which keeps pipes live.
+    #[inline]
+    pub fn byte(&mut self, offset: usize) -> Option<u8> {
+        while self.start + offset >= self.filled {
+            if !self.fill() {
+                return None;
+            }
+        }
+        Some(self.buffer[self.start + offset])
+    }
+
+    /// The character at `offset`, or U+FFFD if the bytes there are not one.
+    pub fn character(&mut self, offset: usize) -> Option<char> {
+        let length = self.byte(offset)?.leading_ones().clamp(1, 4) as usize;
+        self.byte(offset + length - 1);
+        let encoded = self.bytes().get(offset..offset + length).and_then(|bytes| str::from_utf8(bytes).ok());
+        Some(encoded.and_then(|text| text.chars().next()).unwrap_or(char::REPLACEMENT_CHARACTER))
+    }
+
+    /// The offset of the first byte from `offset` on that `stops`, or of the end of the input.
+    /// `None` if that is beyond the size of a statement.
+    #[inline]
+    pub fn find(&mut self, mut offset: usize, stops: impl Fn(u8) -> bool) -> Option<usize> {
+        loop {
+            let rest = self.bytes().get(offset..).unwrap_or_default();
+            if let Some(distance) = rest.iter().position(|&byte| stops(byte)) {
+                return Some(offset + distance).filter(|&found| found <= MAX_STATEMENT_BYTES);
+            }
+            offset = offset.max(self.bytes().len());
+            if offset > MAX_STATEMENT_BYTES {
+                return None;
+            }
+            if !self.fill() {
+                return Some(self.bytes().len());
+            }
+        }
+    }
+
+    /// Consumes bytes up to the first that `stops`, however many, and returns that byte.
+    pub fn skip_until(&mut self, stops: impl Fn(u8) -> bool) -> Option<u8> {
+        loop {
+            self.byte(0)?;
+            let found = self.bytes().iter().position(|&byte| stops(byte));
+            self.consume(found.unwrap_or(self.bytes().len()));
+            if found.is_some() {
+                return self.byte(0);
+            }
+        }
+    }
+
+    #[cold]
+    fn fill(&mut self) -> bool {
+        if self.exhausted {
+            return false;
+        }
+        self.buffer.copy_within(self.lead..self.filled, 0);
+        (self.start, self.filled, self.lead) = (self.start - self.lead, self.filled - self.lead, 0);
+        let wanted = (self.buffer.len() * 2).clamp(FIRST_READ_BYTES, READ_BYTES).max(self.filled * 2);
+        if self.buffer.len() < wanted {
+            self.buffer.resize(wanted, 0);
+        }
+        loop {
+            match self.source.read(&mut self.buffer[self.filled..]) {
+                Err(error) if error.kind() == io::ErrorKind::Interrupted => continue,
+                Err(error) => self.failure = Some(error),
+                Ok(0) => {}
+                Ok(count) => {
+                    self.filled += count;
+                    return true;
+                }
+            }
+            self.exhausted = true;
+            return false;
+        }
+    }
+
+    #[inline]
+    pub fn consume(&mut self, count: usize) {
+        let end = (self.start + count).min(self.filled);
+        let consumed = &self.buffer[self.start..end];
+        let Some(&last) = consumed.last() else { return };
+        // Written without early exits, so that it compiles to vector instructions.
+        let plain = consumed.iter().fold(true, |plain, &byte| plain & (b' '..0x80).contains(&byte));
+        if plain {
+            self.position.column += consumed.len() as u64;
+        } else {
+            let completes_line_end = self.after_carriage_return && consumed[0] == b'\n';
+            self.position = self.position.after(&consumed[usize::from(completes_line_end)..]);
+            if let Some(line_end) = consumed.iter().rposition(|&byte| is_line_end(byte)) {
+                self.lead = self.start + line_end + 1;
+                self.lead_position = Position { line: self.position.line, column: 1 };
+            }
+        }
+        self.after_carriage_return = last == b'\r';
+        self.start = end;
+        if self.start - self.lead > LEAD_BYTES {
+            (self.lead, self.lead_position) = (self.start, self.position);
+        }
+    }
+
+    /// The place of the next `length` bytes. Up to `trail` more are kept to be shown.
+    #[inline]
+    pub fn place(&self, length: usize, trail: usize) -> Place {
+        let end = (self.start + length + trail).min(self.filled);
+        let lead = self.start - self.lead;
+        Place::new(self.lead_position, &self.buffer[self.lead..end], lead..lead + length)
+    }
+
+    /// The error for a statement that starts here and passes the limit on size.
+    pub fn too_long(&self, noun: &str) -> InputError {
+        InputError::at(self.place(1, 60), format!("this {noun} is over the limit of 1 MiB"))
+    }
+
+    /// The error that ended the input early, if one did. What was cut off by it is not worth reporting.
+    pub fn take_failure(&mut self) -> Option<InputError> {
+        let failure = self.failure.take()?;
+        self.consume(self.bytes().len());
+        Some(read_failure(&failure).placed(Place::at(self.position)))
+    }
+}
+
+pub fn read_failure(failure: &io::Error) -> InputError {
+    match failure.kind() {
+        io::ErrorKind::UnexpectedEof => InputError::new("the compressed data is cut off")
+            .with_help("the file is incomplete: fetch it again, or wait until its writer has finished"),
+        _ => InputError::new(format!("cannot read this input: {failure}")),
+    }
+}
+
+#[inline]
+pub fn is_line_end(byte: u8) -> bool {
+    matches!(byte, b'\n' | b'\r')
+}
