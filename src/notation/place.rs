@@ -92,6 +92,18 @@ impl Place {
         }
     }
 
+    /// The same place with at most a screenful of its text, for where many copies are kept.
+    pub fn abridged(&self) -> Place {
+        let text = SmallVec::from_slice(self.bytes(0..self.mark.start.saturating_add(256)));
+        Place {
+            file: self.file.clone(),
+            origin: self.origin,
+            text,
+            statement: self.statement.clone(),
+            mark: self.mark.clone(),
+        }
+    }
+
     pub fn in_file(self, file: &Arc<String>) -> Place {
         Place { file: Some(Arc::clone(file)), ..self }
     }

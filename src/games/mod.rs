@@ -1,0 +1,15 @@
+//! The dialogue games. A game returns its findings as data: it prints nothing, and knows no levels.
+
+mod catalog;
+mod environment;
+mod game;
+mod negotiation;
+mod rulebook;
+pub mod rules;
+mod turn;
+
+pub use catalog::{Catalog, SharedGame, unknown};
+pub use environment::{Environment, Premise, Setting};
+pub use game::Dialogue;
+pub use rulebook::{Level, Rule, Rulebook, Text};
+pub use turn::{Call, Change, Chronicle, Objection, Outcome, Outlook, Referee, Stop, Turn};

@@ -1,0 +1,264 @@
+//! Negotiation: two parties make offers in turn, and each offer must give ground.
+
+mod objections;
+mod preferences;
+mod valuation;
+
+use std::cmp::Ordering;
+
+pub use preferences::Preferences;
+use valuation::{Offer, Valuation, read_offer};
+
+use super::environment::{Premise, Setting};
+use super::game::Game;
+use super::rulebook::{ActType, Rulebook};
+use super::rules::{NO_CONCESSION, OUT_OF_TURN, OVERSHOOT, REPEATED_OFFER, UNMATCHED_REPLY};
+use super::turn::{Chronicle, Cite, Outcome, Outlook, Referee, Stop, Takes, Turn};
+use crate::notation::{Agent, InputError};
+use objections::View;
+
+pub struct Negotiation(Rulebook);
+
+impl Default for Negotiation {
+    fn default() -> Self {
+        Negotiation(Rulebook {
+            name: "negotiation".into(),
+            aliases: &["co_neg"],
+            summary: "Two parties make offers in turn, and each offer must give ground.".into(),
+            description: "An offer is `price(N)` or a bare number above zero. An agent's latest proposal is its \
+                standing offer. Lower is better for the buyer and higher for the seller. The roles come from `--buyer` \
+                and `--seller`, else from `given buyer(ann)` and `given seller(bob)`, else from a name that is `b` or \
+                `s` or starts with `buyer` or `seller`. One role fixes the other; they are never guessed from prices.\n\n\
+                Where a party has a utility or preferences, no roles are needed and an offer is any term without \
+                variables. In `given utility(ann, deal(P, Days), 100 - P - 2 * Days)`, the first pattern that matches \
+                an offer gives its worth. `given prefers(ann, Better, Worse)` ranks two offers, and is transitive; an \
+                offer then concedes only if the speaker prefers its standing offer to it. `_` in place of the agent \
+                means both. An offer that the speaker has no worth or rank for is `bad-content`, and `overshoot` is \
+                tried only where the speaker can compare the two offers. A utility for an offer that has not been \
+                made may come at any point in a session."
+                .into(),
+            two_party: true,
+            acts: vec![
+                ActType::new(&["propose"], "propose(x, y, P)", "Replaces x's standing offer. If P is y's too, they agree.").opening(),
+                ActType::new(&["accept"], "accept(x, y[, P])", "Agrees to y's standing offer. After agreement, it confirms."),
+                ActType::new(&["reject"], "reject(x, y[, P])", "Turns down y's proposal, just made. Either may propose next."),
+                ActType::new(&["withdraw"], "withdraw(x, y)", "Breaks off."),
+            ],
+            rules: [&OUT_OF_TURN, &NO_CONCESSION, &REPEATED_OFFER, &OVERSHOOT, &UNMATCHED_REPLY].map(Clone::clone).into(),
+            endings: "It closes in success on agreement, and in failure on a withdrawal. Until then it is open.".into(),
+            example: "propose(s, b, price(40))\npropose(b, s, price(30))\npropose(s, b, price(35))\naccept(b, s)",
+            source: None,
+        })
+    }
+}
+
+pub struct Context {
+    /// The first is the one whose act was the first to stand. An index into this is a *side*.
+    parties: Option<[Agent; 2]>,
+    valuation: Valuation,
+    stage: Stage,
+}
+
+/// A log may hold a great many closed sessions, so that stage is kept small.
+enum Stage {
+    Open(Box<Table>),
+    Closed { agreed: Option<Offer>, closing: Cite },
+}
+
+#[derive(Default)]
+struct Table {
+    standing: [Option<Standing>; 2],
+    /// The side whose proposal was the last act to stand.
+    just_proposed: Option<usize>,
+}
+
+struct Standing {
+    offer: Offer,
+    cite: Cite,
+}
+
+pub enum Move {
+    Propose(Offer),
+    Accept(Option<Offer>),
+    Reject(Option<Offer>),
+    Withdraw,
+}
+
+impl Context {
+    fn side_of(&self, agent: &Agent) -> usize {
+        usize::from(self.parties.as_ref().is_some_and(|[first, _]| first != agent))
+    }
+
+    fn view<'a>(&'a self, table: &'a Table, speaker: &'a Agent, other: &'a Agent) -> View<'a> {
+        let side = self.side_of(speaker);
+        View {
+            speaker,
+            other,
+            valuation: &self.valuation,
+            role: self.valuation.role(side),
+            own: table.standing[side].as_ref(),
+            theirs: table.standing[1 - side].as_ref(),
+            must_wait: table.just_proposed == Some(side),
+            may_reject: table.just_proposed == Some(1 - side),
+        }
+    }
+}
+
+impl Game for Negotiation {
+    type Context = Context;
+    type Move = Move;
+
+    fn rulebook(&self) -> &Rulebook {
+        &self.0
+    }
+
+    fn initial_context(&self, setting: Setting<'_>) -> Result<Context, Stop> {
+        Ok(Context { parties: None, valuation: Valuation::new(setting), stage: Stage::Open(Box::default()) })
+    }
+
+    fn read(&self, context: &mut Context, turn: Turn<'_>, kind: usize) -> Result<Move, Stop> {
+        let optional = || turn.content(Takes::NoRider)?.map(read_offer).transpose();
+        let side = context.side_of(&turn.act.speaker);
+        if context.parties.is_none() {
+            context.valuation.forget_roles();
+        }
+        let play = match kind {
+            0 => Move::Propose(read_offer(turn.required_content(Takes::NoRider, "price(40)")?)?),
+            1 => Move::Accept(optional()?),
+            2 => Move::Reject(optional()?),
+            _ if turn.act.content.is_some() => {
+                return Err(Stop::bad_content("`withdraw` takes no content", "leave it out"));
+            }
+            _ => Move::Withdraw,
+        };
+        match &play {
+            Move::Propose(offer) => context.valuation.admit_proposal(turn, side, offer)?,
+            Move::Accept(Some(offer)) | Move::Reject(Some(offer)) => context.valuation.admit_mention(turn, offer)?,
+            _ => {}
+        }
+        Ok(play)
+    }
+
+    fn check(
+        &self,
+        context: &mut Context,
+        turn: Turn<'_>,
+        play: &mut Move,
+        referee: &mut Referee<'_>,
+    ) -> Result<(), Stop> {
+        let view = match (&context.stage, &*play) {
+            (Stage::Open(table), _) => context.view(table, &turn.act.speaker, turn.act.hearer()),
+            (Stage::Closed { agreed: Some(agreed), closing }, Move::Accept(Some(offer))) if offer != agreed => {
+                return referee
+                    .fires(&UNMATCHED_REPLY, || objections::not_what_was_agreed(turn, offer, agreed, closing));
+            }
+            (Stage::Closed { .. }, _) => return Ok(()),
+        };
+        let names_theirs = |named: &Option<Offer>| {
+            view.theirs.is_some_and(|theirs| named.as_ref().is_none_or(|offer| *offer == theirs.offer))
+        };
+        match &*play {
+            Move::Propose(offer) => check_proposal(&view, offer, referee),
+            Move::Accept(named) if !names_theirs(named) => {
+                referee.fires(&UNMATCHED_REPLY, || view.unmatched("accepts", named.as_ref()))
+            }
+            Move::Reject(named) if !names_theirs(named) || !view.may_reject => {
+                referee.fires(&UNMATCHED_REPLY, || view.unmatched("rejects", named.as_ref()))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn update(&self, context: &mut Context, turn: Turn<'_>, play: Move, chronicle: &mut Chronicle) -> Result<(), Stop> {
+        let speaker = &turn.act.speaker;
+        let side = context.side_of(speaker);
+        context.parties.get_or_insert_with(|| [speaker.clone(), turn.act.hearer().clone()]);
+        let Stage::Open(table) = &mut context.stage else { return Ok(()) };
+        let theirs = table.standing[1 - side].as_ref().map(|standing| &standing.offer);
+        let agreed = match play {
+            Move::Propose(offer) => {
+                if let Some(old) = &table.standing[side] {
+                    chronicle.loss(Some(speaker), "offer", &old.offer);
+                }
+                if let Some(change) = chronicle.gain(Some(speaker), "offer", &offer) {
+                    change.value = context.valuation.plotted_value(speaker, &offer);
+                }
+                context.valuation.note_made(&offer);
+                if theirs != Some(&offer) {
+                    table.standing[side] = Some(Standing { offer, cite: turn.cite() });
+                    table.just_proposed = Some(side);
+                    return Ok(());
+                }
+                Some(offer)
+            }
+            Move::Reject(_) => {
+                table.just_proposed = None;
+                return Ok(());
+            }
+            Move::Accept(_) => theirs.cloned(),
+            Move::Withdraw => None,
+        };
+        if let Some(agreed) = &agreed {
+            chronicle.gain(None, "agreement", agreed);
+        }
+        context.stage = Stage::Closed { agreed, closing: turn.cite() };
+        Ok(())
+    }
+
+    fn outcome(&self, context: &mut Context) -> Result<Outcome, Stop> {
+        Ok(match context.stage {
+            Stage::Open(_) => Outcome::Open,
+            Stage::Closed { agreed: Some(_), .. } => Outcome::Success,
+            Stage::Closed { agreed: None, .. } => Outcome::Failure,
+        })
+    }
+
+    fn outlook(&self, context: &mut Context) -> Result<Outlook, Stop> {
+        let mut outlook = Outlook::default();
+        if let (Stage::Open(table), Some([first, second])) = (&context.stage, &context.parties) {
+            context.view(table, first, second).describe(&mut outlook);
+            context.view(table, second, first).describe(&mut outlook);
+        }
+        Ok(outlook)
+    }
+
+    fn closing<'c>(&self, context: &'c Context) -> Option<&'c Cite> {
+        if let Stage::Closed { closing, .. } = &context.stage { Some(closing) } else { None }
+    }
+
+    fn outlasts_closing(&self, context: &Context, play: &Move) -> bool {
+        matches!((&context.stage, play), (Stage::Closed { agreed: Some(_), .. }, Move::Accept(_)))
+    }
+
+    fn pair<'c>(&self, context: &'c Context) -> Option<&'c [Agent; 2]> {
+        context.parties.as_ref()
+    }
+
+    fn declare(&self, context: &mut Context, utility: &Premise) -> Result<(), InputError> {
+        if let Stage::Open(table) = &context.stage {
+            let standing = table.standing.iter().flatten().map(|standing| &standing.offer);
+            context.valuation.check_in_time(utility, context.parties.iter().flatten(), standing)?;
+        }
+        context.valuation.declare(utility);
+        Ok(())
+    }
+}
+
+fn check_proposal(view: &View<'_>, offer: &Offer, referee: &mut Referee<'_>) -> Result<(), Stop> {
+    if let Some(own) = view.own {
+        if view.must_wait {
+            referee.fires(&OUT_OF_TURN, || view.out_of_turn(offer, own))?;
+        }
+        match view.compare(offer, &own.offer)? {
+            Some(Ordering::Less) => {}
+            Some(Ordering::Equal) => referee.fires(&REPEATED_OFFER, || view.repeated_offer(offer, own))?,
+            gain => referee.fires(&NO_CONCESSION, || view.no_concession(offer, own, gain.is_some()))?,
+        }
+    }
+    if let Some(theirs) = view.theirs
+        && view.compare(offer, &theirs.offer)? == Some(Ordering::Less)
+    {
+        referee.fires(&OVERSHOOT, || view.overshoot(offer, theirs))?;
+    }
+    Ok(())
+}

@@ -1,0 +1,267 @@
+//! What an offer is, and which of two is better for a party: by its role, its utility or its preferences.
+
+use std::cmp::Ordering;
+use std::fmt;
+use std::sync::Arc;
+
+use rust_decimal::Decimal;
+use smallvec::SmallVec;
+
+use super::preferences::{Preferences, worse_than, worth_by};
+use crate::collections::IndexSet;
+use crate::games::{Environment, Premise, Setting, Stop, Turn};
+use crate::logic::{Formula, Fraction, Term};
+use crate::notation::{Agent, Focus, Given, InputError, Role, has_separators};
+use crate::words::brief;
+
+/// A term without variables. `price(40)` is held as `40`, because they are the same offer.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Offer(Term);
+
+/// The arguments of `price(..)`, in any letter case.
+fn price_arguments(term: &Term) -> Option<&[Term]> {
+    term.as_call().filter(|(name, _)| name.eq_ignore_ascii_case("price")).map(|(_, arguments)| arguments)
+}
+
+impl Offer {
+    pub fn new(term: &Term) -> Offer {
+        match price_arguments(term) {
+            Some([amount]) if amount.as_number().is_some() => Offer(amount.clone()),
+            _ => Offer(term.clone()),
+        }
+    }
+
+    pub fn term(&self) -> &Term {
+        &self.0
+    }
+
+    pub fn price(&self) -> Option<Decimal> {
+        self.0.as_number()
+    }
+}
+
+impl fmt::Display for Offer {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&brief(&self.0))
+    }
+}
+
+const OFFER_HELP: &str = "write `price(40)` or `40`; for other offers, give the speaker a `utility` or `prefers`";
+
+pub fn read_offer(content: &Formula) -> Result<Offer, Stop> {
+    if let Some(term) = content.as_term().filter(|term| term.is_value()) {
+        return Ok(Offer::new(term));
+    }
+    Err(match content.first_free_variable() {
+        Some(variable) => Stop::bad_content(
+            format!("the offer `{}` has the variable `{}` in it", brief(content), brief(&variable.name)),
+            format!("if it is a name, put it in quotes: '{}'", brief(&variable.name)),
+        ),
+        None => Stop::bad_content(format!("`{}` is no offer", brief(content)), OFFER_HELP),
+    })
+}
+
+fn require_price(offer: &Offer) -> Result<(), Stop> {
+    let separated = |arguments: &[Term]| match arguments {
+        [Term::Constant(digits)] => has_separators(digits),
+        _ => arguments.len() > 1 && arguments.iter().all(|part| part.as_number().is_some()),
+    };
+    match offer.price() {
+        Some(price) if price.is_sign_positive() && !price.is_zero() => Ok(()),
+        Some(price) => Err(Stop::bad_content(
+            format!("a price must be above zero, and this is {price}"),
+            "to break off, use `withdraw`",
+        )),
+        None if separated(price_arguments(&offer.0).unwrap_or(std::slice::from_ref(&offer.0))) => {
+            Err(Stop::bad_content(
+                "this price is not one number",
+                "write it with a decimal point, not a decimal comma, and with no thousands separator: `price(1040.50)`",
+            ))
+        }
+        None => Err(Stop::bad_content(format!("`{offer}` is no price"), OFFER_HELP)),
+    }
+}
+
+pub struct Valuation {
+    shared: Arc<Environment>,
+    own: Option<Box<Own>>,
+    /// The role of side 0, found at the first proposal that needs it.
+    first_role: Option<Role>,
+}
+
+#[derive(Default)]
+struct Own {
+    preferences: Preferences,
+    /// The offers made under utilities, which a later utility may not revalue.
+    made: IndexSet<Offer>,
+}
+
+impl Valuation {
+    pub fn new(setting: Setting<'_>) -> Valuation {
+        let own = (!setting.own.is_empty())
+            .then(|| Box::new(Own { preferences: Preferences::of(setting.own), ..Own::default() }));
+        Valuation { shared: Arc::clone(setting.shared), own, first_role: None }
+    }
+
+    fn layers(&self) -> SmallVec<[&Preferences; 2]> {
+        std::iter::once(self.shared.preferences()).chain(self.own.as_ref().map(|own| &own.preferences)).collect()
+    }
+
+    #[inline]
+    fn speaks_of(&self, agent: &Agent) -> bool {
+        self.shared.preferences().speaks_of(agent)
+            || self.own.as_ref().is_some_and(|own| own.preferences.speaks_of(agent))
+    }
+
+    fn goes_by_price(&self, turn: Turn<'_>) -> bool {
+        !turn.act.parties().any(|party| self.speaks_of(party))
+    }
+
+    pub fn role(&self, side: usize) -> Option<Role> {
+        self.first_role.map(|role| if side == 0 { role } else { role.opposite() })
+    }
+
+    /// Roles found for an act that did not stand say nothing of the parties to the next.
+    pub fn forget_roles(&mut self) {
+        self.first_role = None;
+    }
+
+    /// Makes sure that the speaker can value what it proposes.
+    pub fn admit_proposal(&mut self, turn: Turn<'_>, side: usize, offer: &Offer) -> Result<(), Stop> {
+        let speaker = &turn.act.speaker;
+        if self.goes_by_price(turn) {
+            require_price(offer)?;
+            if self.first_role.is_none() {
+                let role = self.find_role(turn)?;
+                self.first_role = Some(if side == 0 { role } else { role.opposite() });
+            }
+            return Ok(());
+        }
+        if self.worth(speaker, offer)?.is_none() && !self.layers().iter().any(|layer| layer.ranks(speaker, offer)) {
+            let help = format!(
+                "cover it with `given utility({speaker}, PATTERN, WORTH)` or `given prefers({speaker}, BETTER, WORSE)`"
+            );
+            return Err(Stop::bad_content(format!("nothing says what `{offer}` is worth to {speaker}"), help));
+        }
+        self.own.get_or_insert_default();
+        Ok(())
+    }
+
+    /// Checks the offer that an `accept` or a `reject` names.
+    pub fn admit_mention(&self, turn: Turn<'_>, offer: &Offer) -> Result<(), Stop> {
+        if self.goes_by_price(turn) { require_price(offer) } else { Ok(()) }
+    }
+
+    /// The speaker's role, from the first source that knows either party's.
+    fn find_role(&self, turn: Turn<'_>) -> Result<Role, InputError> {
+        let (speaker, other) = (&turn.act.speaker, turn.act.hearer());
+        let flagged =
+            |agent: &Agent| self.shared.roles.iter().filter(|(_, who)| who == agent).map(|(role, _)| *role).collect();
+        let given = |agent: &Agent| self.layers().iter().flat_map(|layer| layer.roles(agent)).copied().collect();
+        let named = |agent: &Agent| {
+            let name = agent.lowercase();
+            [Role::Buyer, Role::Seller]
+                .into_iter()
+                .filter(|role| name == role.name()[..1] || name.starts_with(role.name()))
+                .collect()
+        };
+        let sources: [&dyn Fn(&Agent) -> SmallVec<[Role; 2]>; 3] = [&flagged, &given, &named];
+        let refusal = |message| {
+            let help = "name one role, with `--buyer NAME` or `--seller NAME`, or with `given buyer(NAME)` before the first act";
+            InputError::at(turn.place.focused(Focus::Statement), message).with_help(help)
+        };
+        for source in sources {
+            let mut roles = source(speaker).into_iter().chain(source(other).into_iter().map(Role::opposite));
+            let Some(role) = roles.next() else { continue };
+            if roles.any(|another| another != role) {
+                return Err(refusal(format!(
+                    "the roles of {speaker} and {other} conflict: one must buy and the other sell"
+                )));
+            }
+            return Ok(role);
+        }
+        Err(refusal(format!("nothing says which of {speaker} and {other} is the buyer")))
+    }
+
+    pub fn worth(&self, agent: &Agent, offer: &Offer) -> Result<Option<Fraction>, Stop> {
+        let worth = self.layers().iter().find_map(|layer| layer.worth(agent, offer)).transpose();
+        worth.map_err(|fault| {
+            Stop::Undecided(format!("{agent}'s utility for `{offer}` has no exact value: {}", fault.reason()))
+        })
+    }
+
+    pub fn worse_than(&self, agent: &Agent, offer: &Offer) -> Vec<&Offer> {
+        worse_than(&self.layers(), agent, offer).collect()
+    }
+
+    /// `Greater` if `offer` is better for the agent than `other`; `None` if it cannot compare them.
+    #[inline]
+    pub fn compare(
+        &self,
+        agent: &Agent,
+        role: Option<Role>,
+        offer: &Offer,
+        other: &Offer,
+    ) -> Result<Option<Ordering>, Stop> {
+        if self.speaks_of(agent) {
+            if let (Some(this), Some(that)) = (self.worth(agent, offer)?, self.worth(agent, other)?) {
+                return Ok(Some(this.cmp(&that)));
+            }
+            let prefers = |better, worse| worse_than(&self.layers(), agent, better).any(|below| below == worse);
+            if offer == other {
+                return Ok(Some(Ordering::Equal));
+            } else if prefers(other, offer) {
+                return Ok(Some(Ordering::Less));
+            } else if prefers(offer, other) {
+                return Ok(Some(Ordering::Greater));
+            }
+        }
+        Ok(match (role, offer.price(), other.price()) {
+            (Some(Role::Seller), Some(this), Some(that)) => Some(this.cmp(&that)),
+            (Some(Role::Buyer), Some(this), Some(that)) => Some(that.cmp(&this)),
+            _ => None,
+        })
+    }
+
+    pub fn plotted_value(&self, agent: &Agent, offer: &Offer) -> Option<Decimal> {
+        offer.price().or_else(|| self.worth(agent, offer).ok()??.to_decimal().ok())
+    }
+
+    pub fn note_made(&mut self, offer: &Offer) {
+        if let Some(own) = self.own.as_mut().filter(|_| self.first_role.is_none()) {
+            own.made.insert(offer.clone());
+        }
+    }
+
+    /// Refuses a utility that would change what an offer already made is worth. Repeating its worth is harmless.
+    pub fn check_in_time<'a>(
+        &'a self,
+        utility: &Premise,
+        parties: impl Iterator<Item = &'a Agent> + Clone,
+        standing: impl Iterator<Item = &'a Offer>,
+    ) -> Result<(), InputError> {
+        let Given::Utility { agent, pattern, worth } = &utility.given else { return Ok(()) };
+        let mut made: Vec<&Offer> = standing.collect();
+        match &self.own {
+            Some(own) if pattern.is_value() => made.extend(own.made.get(&Offer::new(pattern))),
+            Some(own) => made.extend(&own.made),
+            None => {}
+        }
+        for offer in made {
+            let Some(new) = worth_by(pattern, worth, offer) else { continue };
+            let mut concerned = parties.clone().filter(|party| agent.as_ref().is_none_or(|agent| agent == *party));
+            if concerned.any(|party| self.worth(party, offer).ok().flatten() != new.ok()) {
+                return Err(InputError::at(
+                    utility.place.clone(),
+                    format!("this utility comes after `{offer}` was offered"),
+                )
+                .with_help("give an offer its one worth before the act that makes it"));
+            }
+        }
+        Ok(())
+    }
+
+    pub fn declare(&mut self, utility: &Premise) {
+        self.own.get_or_insert_default().preferences.add(&utility.given);
+    }
+}

@@ -1,0 +1,34 @@
+//! The built-in rules, each declared once with its explanation. Several belong to more than one game.
+
+/// Declares a rule. `skips` after the level marks one whose act cannot take effect.
+macro_rules! rule {
+    (@skips) => { false };
+    (@skips skips) => { true };
+    (
+        $constant:ident = $name:literal, $level:ident $(, $skips:ident)?;
+        catches: $catches:literal, why: $why:literal, bad: $bad:literal, good: $good:literal $(,)?
+    ) => {
+        pub static $constant: $crate::games::Rule = $crate::games::Rule {
+            name: std::borrow::Cow::Borrowed($name),
+            level: $crate::games::Level::$level,
+            skips: rule!(@skips $($skips)?),
+            catches: std::borrow::Cow::Borrowed($catches),
+            why: std::borrow::Cow::Borrowed($why),
+            bad: $bad,
+            good: $good,
+        };
+    };
+}
+
+mod general;
+mod offers;
+
+pub use general::*;
+pub use offers::*;
+
+/// The rules that belong to no one game.
+pub static GENERAL: [&super::Rule; 7] =
+    [&UNKNOWN_ACT, &WRONG_PARTY, &BAD_CONTENT, &AFTER_END, &UNFINISHED, &EMPTY_TRANSCRIPT, &LONE_ACTS];
+
+/// The name under which a session that cannot be decided is reported. It has no level to change.
+pub const UNDECIDED: &str = "undecided";

@@ -1,0 +1,296 @@
+//! Sessions, the choice of game, levels and sanctions. Statements go in and events come out; there is no I/O here.
+
+mod event;
+mod options;
+mod session;
+mod units;
+
+use std::sync::Arc;
+
+pub use event::{ActRecord, Event, Finding, SessionRecord, Verdict};
+pub use options::Options;
+use session::{Frame, Mode, Ruling, Session};
+use units::Units;
+
+use crate::collections::Map;
+use crate::games::rules::{EMPTY_TRANSCRIPT, LONE_ACTS};
+use crate::games::{Environment, Level, Objection, Premise, Rule, SharedGame, Text};
+use crate::logic::Name;
+use crate::notation::{Act, Body, Given, InputError, Place, Position, Written};
+
+pub type Sink<'a> = &'a mut dyn FnMut(Event);
+
+/// The key of the session that has no name. No name is empty.
+const UNNAMED: &str = "";
+
+fn name_of(key: &str) -> Option<Name> {
+    (key != UNNAMED).then(|| Name::new(key))
+}
+
+/// Judges the statements of one input.
+pub struct Judge {
+    options: Arc<Options>,
+    preamble: Preamble,
+    sessions: Map<Name, Box<Session>>,
+    /// The `session NAME` that is in force.
+    block: Option<Name>,
+    /// The rules that a comment has allowed for the next act.
+    allowed: Vec<Text>,
+    census: Census,
+}
+
+/// What stands outside any session, and so holds for all of them.
+struct Preamble {
+    game: Option<SharedGame>,
+    units: Units,
+    /// Givens that are not in `environment` yet; the first act moves them there.
+    givens: Vec<Premise>,
+    environment: Arc<Environment>,
+    late_utilities: Vec<Premise>,
+}
+
+#[derive(Default)]
+struct Census {
+    first_act: Option<Place>,
+    sessions_seen: u64,
+    sessions_with_acts: u64,
+    acts: u64,
+}
+
+impl Judge {
+    pub fn new(options: Arc<Options>) -> Judge {
+        let environment = Arc::clone(&options.environment);
+        let preamble = Preamble {
+            game: None,
+            units: Units::default(),
+            givens: Vec::new(),
+            environment,
+            late_utilities: Vec::new(),
+        };
+        Judge {
+            options,
+            preamble,
+            sessions: Map::default(),
+            block: None,
+            allowed: Vec::new(),
+            census: Census::default(),
+        }
+    }
+
+    #[inline]
+    pub fn feed(&mut self, written: &Written, sink: Sink<'_>) -> Result<(), InputError> {
+        match &written.statement.body {
+            Body::Act(act) => self.act(written, act, Mode::Play, sink),
+            Body::Message(_, act) => self.act(written, act, Mode::Play, sink),
+            _ => self.declaration(written, sink).map_err(|error| match error.place() {
+                Some(_) => error,
+                None => error.placed(written.place.clone()),
+            }),
+        }
+    }
+
+    fn declaration(&mut self, written: &Written, sink: Sink<'_>) -> Result<(), InputError> {
+        let scope = written.statement.session.clone().or_else(|| self.block.clone());
+        match &written.statement.body {
+            Body::Block(name) => self.block = Some(name.clone()),
+            Body::End => {
+                if self.block == scope {
+                    self.block = None;
+                }
+                self.end(scope.as_deref().unwrap_or(UNNAMED), sink);
+            }
+            Body::Allow(_) if self.options.distrust_comments => {}
+            Body::Allow(rules) => {
+                for rule in rules {
+                    self.allowed.push(self.options.catalog.rule(rule)?.name.clone());
+                }
+            }
+            Body::Game(name) if self.options.game.is_none() => self.choose_game(scope, name)?,
+            Body::Givens(givens) => self.give(scope, givens, written)?,
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn session(&mut self, key: Name) -> &mut Session {
+        self.sessions.entry(key).or_insert_with(|| {
+            self.census.sessions_seen += 1;
+            Box::new(Session::new(self.census.sessions_seen, self.preamble.units))
+        })
+    }
+
+    fn has_started(&self, scope: Option<&Name>) -> bool {
+        scope.map_or(self.census.acts > 0, |name| self.sessions.get(name).is_some_and(|session| session.acts > 0))
+    }
+
+    fn choose_game(&mut self, scope: Option<Name>, name: &str) -> Result<(), InputError> {
+        let game = self.options.catalog.game(name)?;
+        if self.has_started(scope.as_ref()) {
+            return Err(too_late("game", scope.is_some()));
+        }
+        let chosen = match scope {
+            Some(name) => &mut self.session(name).game,
+            None => &mut self.preamble.game,
+        };
+        let earlier = &chosen.get_or_insert_with(|| Arc::clone(&game)).book().name;
+        if *earlier != game.book().name {
+            return Err(InputError::new(format!("the game here is already {earlier}"))
+                .with_help("give each game a session of its own"));
+        }
+        Ok(())
+    }
+
+    fn give(&mut self, scope: Option<Name>, givens: &[Given], written: &Written) -> Result<(), InputError> {
+        let started = self.has_started(scope.as_ref());
+        if started && !givens.iter().all(|given| matches!(given, Given::Utility { .. })) {
+            return Err(too_late("given", scope.is_some()));
+        }
+        let mut premises = Premise::all(givens.to_vec(), &written.place);
+        if let Some(name) = scope {
+            let session = self.session(name);
+            session.units = session.units.with(written)?;
+            return premises.try_for_each(|premise| session.give(premise));
+        }
+        self.preamble.units = self.preamble.units.with(written)?;
+        if !started {
+            self.preamble.givens.extend(premises);
+            return Ok(());
+        }
+        premises.try_for_each(|utility| {
+            self.sessions.values_mut().try_for_each(|session| session.share(&utility))?;
+            self.preamble.late_utilities.push(utility);
+            Ok(())
+        })
+    }
+
+    #[inline]
+    fn act(&mut self, written: &Written, act: &Act, mode: Mode, sink: Sink<'_>) -> Result<(), InputError> {
+        let Judge { options, preamble, sessions, block, allowed, census } = self;
+        if !preamble.givens.is_empty() {
+            preamble.environment = Arc::new(preamble.environment.extended(std::mem::take(&mut preamble.givens)));
+        }
+        let id = if let Body::Message(id, _) = &written.statement.body { Some(id) } else { None };
+        let key = written.statement.session.as_ref().or(block.as_ref()).or(id).map_or(UNNAMED, Name::as_str);
+        let frame = Frame {
+            options,
+            environment: &preamble.environment,
+            late_utilities: &preamble.late_utilities,
+            game: preamble.game.as_ref(),
+            allowed,
+        };
+        let mut fresh = None;
+        let session = match sessions.get_mut(key) {
+            Some(session) => session,
+            None => fresh.insert(Box::new(Session::new(census.sessions_seen + 1, preamble.units))),
+        };
+        let ruling = session.judge(&frame, written, act, mode)?;
+        let number = session.acts + u64::from(mode == Mode::Try);
+        if mode == Mode::Play {
+            census.acts += 1;
+            census.sessions_with_acts += u64::from(number == 1);
+            census.first_act.get_or_insert_with(|| written.place.clone());
+            allowed.clear();
+        }
+        match ruling {
+            Some(ruling) => announce(ruling, key, written, act, options.narrate, sink),
+            None if options.narrate => {
+                let (game, calls, changes) = (session.game.clone(), Vec::new(), Vec::new());
+                let unjudged = Ruling { number, game, verdict: Verdict::Undecided, stands: false, calls, changes };
+                announce(unjudged, key, written, act, true, sink);
+            }
+            None => {}
+        }
+        if let Some(session) = fresh.filter(|_| mode == Mode::Play) {
+            census.sessions_seen += 1;
+            sessions.insert(Name::new(key), session);
+        }
+        Ok(())
+    }
+
+    fn end(&mut self, key: &str, sink: Sink<'_>) {
+        if let Some(session) = self.sessions.remove(key) {
+            report_end(key, *session, &self.options, sink);
+        }
+    }
+
+    fn drain(&mut self) -> impl Iterator<Item = (Name, Box<Session>)> + use<> {
+        let mut sessions: Vec<_> = std::mem::take(&mut self.sessions).into_iter().collect();
+        sessions.sort_by_cached_key(|(_, session)| session.rank);
+        sessions.into_iter()
+    }
+
+    /// The input is over: ends every session that is left.
+    pub fn finish(mut self, sink: Sink<'_>) {
+        self.drain().for_each(|(key, session)| report_end(&key, *session, &self.options, sink));
+        let Census { first_act, sessions_with_acts, acts, .. } = self.census;
+        let mut warn = |rule: &Rule, place: &Place, objection| match self.options.level_of(rule) {
+            Level::Allow => {}
+            level => sink(Event::Finding(Box::new(Finding::new(rule.name.clone(), level, place, objection)))),
+        };
+        match first_act {
+            None => {
+                let objection = Objection::new("this input has no act")
+                    .help("check that the right file was given, and that its writer ran");
+                warn(&EMPTY_TRANSCRIPT, &Place::at(Position::START), objection);
+            }
+            Some(place) if acts >= 3 && acts == sessions_with_acts => {
+                let objection = Objection::new(format!(
+                    "each of the {acts} sessions has one act, so no act was compared with another"
+                ))
+                .help("if the ids name messages, give all the acts of one dialogue the same id");
+                warn(&LONE_ACTS, &place, objection.on_whole_act());
+            }
+            Some(_) => {}
+        }
+    }
+
+    /// The input broke off. Sessions already at fault are reported; the others cannot be called coherent.
+    pub fn abandon(mut self, sink: Sink<'_>) {
+        for (key, session) in self.drain().filter(|(_, session)| session.verdict() != Verdict::Coherent) {
+            report_end(&key, *session, &self.options, sink);
+        }
+    }
+}
+
+#[inline]
+fn announce(ruling: Ruling, key: &str, written: &Written, act: &Act, narrate: bool, sink: Sink<'_>) {
+    let Ruling { number, game, verdict, stands, calls, changes } = ruling;
+    let game = || game.as_ref().map(|game| game.book().name.clone());
+    for call in calls {
+        let mut finding = Finding::new(call.rule, call.level, &written.place, call.objection);
+        (finding.session, finding.game, finding.act) = (name_of(key), game(), Some(number));
+        finding.agent.get_or_insert_with(|| act.speaker.clone());
+        sink(Event::Finding(Box::new(finding)));
+    }
+    if narrate {
+        let (act, place) = (act.clone(), written.place.clone());
+        sink(Event::Act(Box::new(ActRecord {
+            session: name_of(key),
+            game: game(),
+            number,
+            act,
+            place,
+            verdict,
+            stands,
+            changes,
+        })));
+    }
+}
+
+fn report_end(key: &str, session: Session, options: &Options, sink: Sink<'_>) {
+    if session.acts > 0 {
+        let (finding, record) = session.finish(name_of(key), options);
+        finding.into_iter().for_each(|finding| sink(Event::Finding(Box::new(finding))));
+        sink(Event::Session(record));
+    }
+}
+
+fn too_late(keyword: &str, in_session: bool) -> InputError {
+    let help = match in_session {
+        true => "move it above the session's first act".to_owned(),
+        false => format!(
+            "outside a session it holds for the whole input: move it above the first act, or write `session NAME: {keyword} ..`"
+        ),
+    };
+    InputError::new(format!("this `{keyword}` comes after acts that it would affect")).with_help(help)
+}
