@@ -19,6 +19,7 @@ pub use reader::Reader;
 pub use slips::{has_separators, mixed_currencies};
 pub use split::Dialect;
 pub use statement::{Act, Agent, Body, Given, Riders, Role, Statement, Written, folded};
+pub use window::read_failure;
 
 #[cfg(test)]
 mod tests;

@@ -150,6 +150,13 @@ pub struct Note {
     pub text: String,
 }
 
+impl Note {
+    /// The text, with the act's number.
+    pub fn label(&self) -> String {
+        self.act.map_or_else(|| self.text.clone(), |act| format!("{} (act {act})", self.text))
+    }
+}
+
 /// Input that cannot be judged: a syntax error, a limit, or a statement that cannot stand where it does.
 #[derive(Clone, Debug, PartialEq)]
 pub struct InputError(Box<Details>);
@@ -198,6 +205,11 @@ impl InputError {
 
     pub(crate) fn notes(&self) -> &[Note] {
         &self.0.notes
+    }
+
+    /// The message and the help, on one line.
+    pub(crate) fn full_message(&self) -> String {
+        self.help().map_or_else(|| self.message().to_owned(), |help| format!("{}; {help}", self.message()))
     }
 
     /// What is wrong.

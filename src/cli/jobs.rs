@@ -1,0 +1,54 @@
+//! Turns the paths on the command line into the inputs to read, in order.
+
+use std::io::{self, IsTerminal};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::Result;
+
+use super::settings::{Plan, Planner};
+use crate::input::{Source, extension, search};
+use crate::notation::InputError;
+
+pub struct Job {
+    pub source: Source,
+    pub name: String,
+    /// An error here is what a search found in place of an input.
+    pub plan: Result<Arc<Plan>, InputError>,
+}
+
+impl Job {
+    fn new(source: Source, plan: Result<Arc<Plan>, InputError>) -> Job {
+        Job { name: source.name(), source, plan }
+    }
+}
+
+pub fn gather(paths: &[PathBuf], planner: &mut Planner) -> Result<Vec<Job>> {
+    if paths.is_empty() && io::stdin().is_terminal() {
+        let help = "usage: dialint [OPTIONS] [PATH]...; name a file or a folder, or `-` to type acts here; see `dialint --help`";
+        return Err(InputError::new("there is nothing to check").with_help(help).into());
+    }
+    let mut jobs = Vec::new();
+    for path in paths.iter().map(PathBuf::as_path).chain(paths.is_empty().then_some(Path::new("-"))) {
+        let plan = Ok(Arc::clone(planner.general()));
+        if path == Path::new("-") {
+            jobs.push(Job::new(Source::StandardInput, plan));
+        } else if path.is_dir() {
+            let found = search(path, |file| extension(file).is_some_and(|extension| extension == "lc"));
+            if found.is_empty() {
+                jobs.push(Job::new(
+                    Source::File(path.to_owned()),
+                    Err(InputError::new("this folder holds no transcript")),
+                ));
+            }
+            jobs.extend(
+                found
+                    .into_iter()
+                    .map(|(file, trouble)| Job::new(Source::File(file), trouble.map_or(plan.clone(), Err))),
+            );
+        } else {
+            jobs.push(Job::new(Source::File(path.to_owned()), plan));
+        }
+    }
+    Ok(jobs)
+}

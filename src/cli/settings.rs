@@ -1,0 +1,45 @@
+//! Resolves the flags into a plan for each input.
+
+use std::sync::Arc;
+
+use anyhow::Result;
+
+use super::arguments::Judging;
+use crate::input::{Reading, Source};
+use crate::monitor::Options;
+
+/// All that is needed to read and judge an input.
+pub struct Plan {
+    pub options: Arc<Options>,
+    pub reading: Reading,
+}
+
+/// What a subcommand asks for, whatever the flags say.
+#[derive(Clone, Copy, Default)]
+pub struct Manner {
+    pub all: bool,
+}
+
+pub struct Planner(Arc<Plan>);
+
+impl Planner {
+    pub fn new(judging: &Judging, manner: Manner) -> Result<Planner> {
+        let mut options = Options::default();
+        if let Some(game) = &judging.game {
+            options = options.game(game)?;
+        }
+        options = judging.buyer.iter().fold(options, |options, name| options.buyer(name));
+        options = judging.seller.iter().fold(options, |options, name| options.seller(name));
+        for path in &judging.knowledge {
+            let source = Source::File(path.clone());
+            options = options.knowledge(&source.name(), source.text(source.open()?.bytes))?;
+        }
+        options = judging.levels.0.iter().try_fold(options, |options, (rule, level)| options.level(rule, *level))?;
+        options.all = manner.all;
+        Ok(Planner(Arc::new(Plan { options: Arc::new(options), reading: Reading::default() })))
+    }
+
+    pub fn general(&self) -> &Arc<Plan> {
+        &self.0
+    }
+}

@@ -1,0 +1,76 @@
+//! Files and standard input, opened as text.
+
+use std::fs::File;
+use std::io::{self, BufReader, Read};
+use std::path::{Path, PathBuf};
+
+use encoding_rs_io::DecodeReaderBytesBuilder;
+use flate2::read::MultiGzDecoder;
+
+use crate::notation::InputError;
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Source {
+    StandardInput,
+    File(PathBuf),
+}
+
+pub struct Opened {
+    pub bytes: Box<dyn Read + Send>,
+    /// Known for a regular file, which is also the only kind that never keeps a reader waiting.
+    pub size: Option<u64>,
+}
+
+/// `bytes` as UTF-8, whichever byte order mark they start with. Bad bytes pass, to be reported at their place.
+pub fn decoded(bytes: impl Read + Send + 'static) -> Box<dyn Read + Send> {
+    Box::new(DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes))
+}
+
+fn lowercase_extension(path: &Path) -> Option<String> {
+    Some(path.extension()?.to_str()?.to_ascii_lowercase())
+}
+
+/// The extension that tells a file's format: `csv` for `runs.CSV.gz`.
+pub fn extension(path: &Path) -> Option<String> {
+    match lowercase_extension(path)? {
+        outer if outer == "gz" => lowercase_extension(Path::new(path.file_stem()?)),
+        outer => Some(outer),
+    }
+}
+
+pub fn unreadable(failure: &io::Error) -> InputError {
+    InputError::new(format!("cannot open this: {failure}"))
+}
+
+impl Source {
+    pub fn name(&self) -> String {
+        self.path().map_or_else(|| "<stdin>".to_owned(), |path| path.to_string_lossy().into_owned())
+    }
+
+    pub fn path(&self) -> Option<&Path> {
+        if let Source::File(path) = self { Some(path) } else { None }
+    }
+
+    pub fn open(&self) -> Result<Opened, InputError> {
+        let Source::File(path) = self else { return Ok(Opened { bytes: Box::new(io::stdin()), size: None }) };
+        let file = File::open(path).map_err(|failure| match path.read_link() {
+            Ok(target) if failure.kind() == io::ErrorKind::NotFound => {
+                InputError::new(format!("this is a broken link: `{}` does not exist", target.display()))
+            }
+            _ => unreadable(&failure),
+        })?;
+        let size = file.metadata().ok().filter(|metadata| metadata.is_file()).map(|metadata| metadata.len());
+        Ok(Opened { bytes: Box::new(BufReader::new(file)), size })
+    }
+
+    /// The text of what was opened.
+    pub fn text(&self, bytes: Box<dyn Read + Send>) -> Box<dyn Read + Send> {
+        let compressed = self.path().and_then(lowercase_extension).is_some_and(|extension| extension == "gz");
+        if compressed { decoded(MultiGzDecoder::new(bytes)) } else { decoded(bytes) }
+    }
+
+    /// The whole of a file of settings, rules or the like.
+    pub fn read_to_string(&self) -> Result<String, InputError> {
+        io::read_to_string(self.text(self.open()?.bytes)).map_err(|failure| crate::notation::read_failure(&failure))
+    }
+}

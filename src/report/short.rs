@@ -1,0 +1,26 @@
+//! One line a finding, as editors and `grep` expect.
+
+use std::io;
+
+use super::palette::Palette;
+use super::snippet::location;
+use super::{Out, Reporter};
+use crate::games::Level;
+use crate::monitor::Finding;
+use crate::notation::InputError;
+use crate::words::printable;
+
+pub struct Short(pub Palette);
+
+pub fn error(palette: Palette, input: &str, error: &InputError) -> String {
+    let subject = if input.is_empty() { "dialint" } else { input };
+    let place = error.place().map_or_else(|| printable(subject).into_owned(), |place| location(input, place));
+    format!("{place}: {}: {}\n", palette.level("error", Level::Deny), printable(&error.full_message()))
+}
+
+impl Reporter for Short {
+    fn finding(&mut self, out: Out<'_>, input: &str, finding: &Finding) -> io::Result<()> {
+        let title = self.0.level(&format!("{}[{}]", finding.severity(), printable(&finding.rule)), finding.level);
+        writeln!(out, "{}: {title}: {}", location(input, &finding.place), printable(&finding.message))
+    }
+}
