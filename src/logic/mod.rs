@@ -1,9 +1,37 @@
 //! Terms and formulas, and what follows from them. Nothing here knows of dialogue.
 
+mod agenda;
+mod answers;
+mod budget;
+mod clauses;
+mod compare;
+mod formulas;
+mod index;
+mod model;
 mod pattern;
 mod quantity;
+mod relevance;
+mod sat;
+mod search;
+mod store;
+mod support;
 mod syntax;
+mod theory;
+mod unify;
+mod violations;
 
+pub use agenda::Agenda;
+pub use budget::{Budget, DEFAULT_BUDGET, Decided, GiveUp};
+pub use formulas::Spelling;
+pub use index::Index;
 pub use pattern::Bindings;
 pub use quantity::{ArithmeticFault, Fraction, Kind, MAX_DIGITS, Operator, Quantity, SECONDS_A_DAY};
+pub use store::{Id, Ids, Store};
 pub use syntax::{Formula, Name, Quantifier, Relation, Term, Variable};
+pub use theory::Theory;
+
+/// What all the theories of one session share.
+pub struct Workspace {
+    pub store: Store,
+    pub budget: Budget,
+}

@@ -1,0 +1,200 @@
+//! The issues that somebody holds, and which of them are still open.
+//!
+//! An issue is known to be settled, or else *doubtful*. A doubtful one is examined only when its state matters, so
+//! adding a statement never scans the issues. Every call takes the one theory that the agenda belongs with.
+
+use super::Workspace;
+use super::budget::Decided;
+use super::index::Index;
+use super::store::{Id, Ids, Store};
+use super::theory::{Mark, Theory};
+use super::unify::Substitution;
+use crate::collections::{Bag, Map};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Status {
+    Settled,
+    /// It was open at this version of the theory, if at any.
+    Doubtful(Option<u64>),
+}
+
+#[derive(Clone, Default)]
+pub struct Agenda {
+    /// Each with the label that it was raised under.
+    issues: Map<Id, (Status, u32)>,
+    /// Every issue, and the doubtful ones, by their atoms.
+    held: Index<Id>,
+    doubtful_atoms: Index<Id>,
+    doubtful: Bag<Id>,
+    /// In the order raised.
+    raised: Vec<Id>,
+    /// The settled issues that rest on each statement. It is kept from the first retraction on.
+    dependents: Option<Map<Id, Vec<Id>>>,
+    version: u64,
+}
+
+/// An issue with no atom is filed under itself, so that its repetition is found too.
+fn keys(store: &mut Store, issue: Id) -> Ids {
+    Some(store.atoms(issue)).filter(|atoms| !atoms.is_empty()).unwrap_or_else(|| Ids::from_slice(&[issue]))
+}
+
+impl Agenda {
+    /// The label of an issue that is held.
+    pub fn label(&self, issue: Id) -> Option<u32> {
+        self.issues.get(&issue).map(|(_, label)| *label)
+    }
+
+    fn set_status(&mut self, issue: Id, status: Status) -> Option<Status> {
+        self.issues.get_mut(&issue).map(|(old, _)| std::mem::replace(old, status))
+    }
+
+    /// `open` says that the issue is known to be open now.
+    pub fn raise(&mut self, store: &mut Store, issue: Id, label: u32, open: bool) {
+        if let std::collections::hash_map::Entry::Vacant(entry) = self.issues.entry(issue) {
+            entry.insert((Status::Doubtful(open.then_some(self.version)), label));
+            self.raised.push(issue);
+            self.doubtful.push(issue);
+            for atom in keys(store, issue) {
+                self.held.insert(store, atom, issue);
+                self.doubtful_atoms.insert(store, atom, issue);
+            }
+        }
+    }
+
+    fn set_settled(&mut self, store: &mut Store, issue: Id, settled: bool) {
+        let old = self.set_status(issue, if settled { Status::Settled } else { Status::Doubtful(None) });
+        if (old == Some(Status::Settled)) == settled {
+            return;
+        }
+        if settled {
+            self.doubtful.remove(issue)
+        } else {
+            self.doubtful.push(issue)
+        }
+        for atom in keys(store, issue) {
+            if settled {
+                self.doubtful_atoms.remove(store, atom, issue)
+            } else {
+                self.doubtful_atoms.insert(store, atom, issue)
+            }
+        }
+    }
+
+    /// The held issues of which `issue` is an instance.
+    pub fn generalisations(&self, store: &mut Store, issue: Id) -> Ids {
+        let key = keys(store, issue)[0];
+        self.held.near(store, key).iter().map(|(_, held)| held).filter(|&held| store.is_instance(issue, held)).collect()
+    }
+
+    /// For an issue that is held.
+    pub fn is_open(&mut self, theory: &mut Theory, space: &mut Workspace, issue: Id) -> Decided<bool> {
+        match self.issues.get(&issue) {
+            Some((Status::Doubtful(version), _)) if *version == Some(self.version) => return Ok(true),
+            Some((Status::Doubtful(_), _)) => {}
+            _ => return Ok(false),
+        }
+        let Some(&answer) = theory.answers(space, issue, 1)?.first() else {
+            self.set_status(issue, Status::Doubtful(Some(self.version)));
+            return Ok(true);
+        };
+        if let Some(dependents) = &mut self.dependents {
+            let denial = space.store.negation(answer);
+            theory
+                .against(space, denial)?
+                .into_iter()
+                .for_each(|statement| dependents.entry(statement).or_default().push(issue));
+        }
+        self.set_settled(&mut space.store, issue, true);
+        Ok(false)
+    }
+
+    /// Up to `most` open issues, recent ones first. Settling those on the way is put off work, with its own budget.
+    pub fn open_issues(&mut self, theory: &mut Theory, space: &mut Workspace, most: usize) -> Decided<Ids> {
+        let mut open = Ids::new();
+        while open.len() < most.min(self.doubtful.len()) {
+            let (issue, budget) = (self.doubtful.at(self.doubtful.len() - 1 - open.len()), space.budget);
+            if self.is_open(theory, space, issue)? { open.push(issue) } else { space.budget = budget }
+        }
+        Ok(open)
+    }
+
+    /// Doubtful issues that share a ground argument with `atom`, at the same place.
+    pub fn resembling(&self, store: &mut Store, atom: Id, most: usize) -> Vec<Id> {
+        let (head, arguments) = store.owned_parts(atom);
+        let mut found = Vec::new();
+        for kept in (0..arguments.len().min(8)).filter(|&kept| store.is_ground(arguments[kept])).collect::<Vec<_>>() {
+            let loosened = (0..arguments.len()).map(|n| if n == kept { arguments[n] } else { Id::free_variable(n) });
+            let pattern = store.apply(head, loosened.collect());
+            found.extend(self.doubtful_atoms.unifying(store, pattern).rev().take(most));
+        }
+        found
+    }
+
+    /// Whether one of `atoms` unifies with a sub-issue of an open issue.
+    pub fn is_borne_on(&mut self, theory: &mut Theory, space: &mut Workspace, atoms: &[Id]) -> Decided<bool> {
+        theory.leads_to(space, atoms, |theory, space, goal| {
+            loop {
+                let Some(issue) = self.doubtful_atoms.unifying(&space.store, goal).next_back() else {
+                    return Ok(false);
+                };
+                if self.is_open(theory, space, issue)? {
+                    return Ok(true);
+                }
+            }
+        })
+    }
+
+    /// The issues of one atom that the changes since `mark` have plainly given a new answer. There may be others.
+    pub fn plainly_answered(&self, theory: &Theory, store: &Store, mark: Mark) -> Ids {
+        let mut answered = Ids::new();
+        // Without a total model, an atom may have been false at the mark only for want of being mentioned.
+        for atom in
+            theory.established_since(mark).filter(|&atom| theory.has_total_model() && !store.traits(atom).witnesses)
+        {
+            let is_answer =
+                |&(pattern, issue): &(Id, Id)| pattern == issue && Substitution::default().matches(store, issue, atom);
+            answered.extend(self.held.near(store, atom).iter().filter(is_answer).map(|(_, issue)| issue));
+        }
+        answered
+    }
+
+    /// Whether the theory with `statement` entails an answer to a held issue that it does not entail alone.
+    pub fn is_answered_by(&self, theory: &mut Theory, space: &mut Workspace, statement: Id) -> Decided<bool> {
+        if self.raised.is_empty() {
+            return Ok(false);
+        }
+        let concerned: Option<Vec<Id>> = theory.influence(space, statement)?.on(space, &self.held)?.map(Vec::from_iter);
+        theory.gains_answer(space, statement, concerned.as_ref().unwrap_or(&self.raised))
+    }
+
+    /// Whether supposing `question` true, of unnamed things, is consistent and settles an open issue.
+    pub fn is_served_by(&mut self, theory: &mut Theory, space: &mut Workspace, question: Id) -> Decided<bool> {
+        let supposition = space.store.of_unnamed_things(question);
+        if !theory.admits(space, supposition)? {
+            return Ok(false);
+        }
+        let concerned = theory.influence(space, supposition)?.on(space, &self.doubtful_atoms)?;
+        let mut open = Vec::new();
+        for issue in concerned.unwrap_or_else(|| self.doubtful.iter().collect()) {
+            open.extend(self.is_open(theory, space, issue)?.then_some(issue));
+        }
+        theory.gains_answer(space, supposition, &open)
+    }
+
+    /// A statement has been added and kept, which `answered` these issues at least.
+    pub fn note_statement(&mut self, store: &mut Store, answered: &[Id]) {
+        self.version += 1;
+        if self.dependents.is_none() {
+            answered.iter().for_each(|&issue| self.set_settled(store, issue, true));
+        }
+    }
+
+    pub fn note_retraction(&mut self, store: &mut Store, statement: Id) {
+        let reopened = match &mut self.dependents {
+            Some(dependents) => dependents.remove(&statement).unwrap_or_default(),
+            None => self.raised.clone(),
+        };
+        self.dependents.get_or_insert_default();
+        reopened.into_iter().for_each(|issue| self.set_settled(store, issue, false));
+    }
+}

@@ -1,0 +1,109 @@
+//! The answers to one issue that a theory entails: its ground instances, or that there is none.
+
+use super::Workspace;
+use super::budget::Decided;
+use super::clauses::Existentials;
+use super::search::Trust;
+use super::store::{Id, Ids, Node, Store};
+use super::theory::Theory;
+use super::unify::Substitution;
+
+impl Store {
+    /// The issue, said of things that nobody has named.
+    pub fn of_unnamed_things(&mut self, issue: Id) -> Id {
+        let variables = self.free_variables(issue);
+        let values =
+            variables.into_iter().zip(0..).map(|(variable, number)| (variable, self.add(Node::Unnamed(number))));
+        Substitution(values.collect()).apply(self, issue)
+    }
+
+    /// The issue with this value for its free variable, if it has just one.
+    pub fn filled(&mut self, issue: Id, value: Id) -> Option<Id> {
+        let [variable] = self.free_variables(issue)[..] else { return None };
+        Some(Substitution([(variable, value)].into_iter().collect()).apply(self, issue))
+    }
+
+    pub fn has_free_variables(&self, formula: Id) -> bool {
+        !self.free_variables(formula).is_empty()
+    }
+}
+
+impl Theory {
+    fn can_look_up(&self, space: &Workspace, issue: Id) -> bool {
+        space.store.is_plain_atom(issue) && self.has_total_model()
+    }
+
+    /// The true atoms that match `pattern`.
+    fn true_instances(&self, space: &mut Workspace, pattern: Id) -> Decided<Ids> {
+        let truths = self.model().truths(&space.store, &Substitution::default(), pattern);
+        space.budget.spend(truths.len())?;
+        Ok(truths.iter().filter(|&atom| Substitution::default().matches(&space.store, pattern, atom)).collect())
+    }
+
+    /// Instances of an issue with variables, among which are all that are entailed: those true in some model.
+    fn candidates(&mut self, space: &mut Workspace, issue: Id) -> Decided<Ids> {
+        if self.can_look_up(space, issue) {
+            return self.true_instances(space, issue);
+        }
+        let variables = space.store.free_variables(issue);
+        let head = space.store.add(Node::Auxiliary(issue, 0));
+        let marker = space.store.make(head, &variables);
+        let definition = space.store.make(Id::IMPLIES, &[issue, marker]);
+        let marked = self.supposing(space, |theory, space| {
+            theory.attempt(space, definition, Existentials::Dropped, Trust::Derivations)?;
+            theory.true_instances(space, marker)
+        })?;
+        let instance = |marked| {
+            let values = variables.iter().copied().zip(space.store.parts(marked).1.iter().copied()).collect();
+            Substitution(values).apply(&mut space.store, issue)
+        };
+        Ok(marked.into_iter().map(instance).collect())
+    }
+
+    /// Up to `most` of the ground instances of `issue` that are entailed, and whether some instance is surely possible.
+    fn instances(&mut self, space: &mut Workspace, issue: Id, most: usize) -> Decided<(Ids, bool)> {
+        let has_variables = !space.store.is_ground(issue)
+            && (space.store.is_plain_atom(issue) || space.store.has_free_variables(issue));
+        let candidates = if has_variables { self.candidates(space, issue)? } else { Ids::from_slice(&[issue]) };
+        let mut entailed = Ids::new();
+        for &candidate in &candidates {
+            // That something fits is no answer until it is said what.
+            if entailed.len() < most && !space.store.traits(candidate).witnesses && self.entails(space, candidate)? {
+                entailed.push(candidate);
+            }
+        }
+        let possible =
+            !entailed.is_empty() || (has_variables && !candidates.is_empty() && self.can_look_up(space, issue));
+        Ok((entailed, possible))
+    }
+
+    pub fn entailed_instances(&mut self, space: &mut Workspace, pattern: Id) -> Decided<Ids> {
+        Ok(self.instances(space, pattern, usize::MAX)?.0)
+    }
+
+    /// Up to `most` of the answers to `issue` that are entailed. It is settled if there is one.
+    pub fn answers(&mut self, space: &mut Workspace, issue: Id, most: usize) -> Decided<Ids> {
+        let (entailed, possible) = self.instances(space, issue, most)?;
+        if possible {
+            return Ok(entailed);
+        }
+        // Trying one unnamed thing is far cheaper than reasoning about a witness, and nearly always succeeds.
+        let example = space.store.of_unnamed_things(issue);
+        if self.admits(space, example)? {
+            return Ok(Ids::new());
+        }
+        let some = space.store.existential_closure(issue);
+        let is_none = some == example || !self.admits(space, some)?;
+        Ok(is_none.then(|| space.store.negation(some)).into_iter().collect())
+    }
+
+    /// Whether the theory with `statement` entails an answer to one of `issues` that it does not entail alone.
+    /// The two must be consistent.
+    pub fn gains_answer(&mut self, space: &mut Workspace, statement: Id, issues: &[Id]) -> Decided<bool> {
+        let answers = self.supposing(space, |theory, space| {
+            theory.assume(space, statement)?;
+            issues.iter().map(|&issue| theory.answers(space, issue, usize::MAX)).collect::<Decided<Vec<Ids>>>()
+        })?;
+        answers.into_iter().flatten().try_fold(false, |found, answer| Ok(found || !self.entails(space, answer)?))
+    }
+}

@@ -1,0 +1,131 @@
+//! Works out the comparisons in a clause, once its variables have values.
+
+use rust_decimal::Decimal;
+
+use super::budget::{Decided, GiveUp};
+use super::clauses::Test;
+use super::quantity::{Fraction, Kind, Quantity, SECONDS_A_DAY};
+use super::store::{Id, Node, Store};
+use super::unify::Substitution;
+
+/// The value of a sum or a number; `None` if some part of it is no number.
+fn number(store: &Store, values: &Substitution, term: Id) -> Decided<Option<Fraction>> {
+    let term = values.resolve(term);
+    let (head, operands) = store.parts(term);
+    let (Some(operator), &[left, right]) = (head.operator(), operands) else {
+        return Ok(store
+            .quantity(term)
+            .filter(|quantity| quantity.kind == Kind::Number)
+            .map(|quantity| quantity.value.into()));
+    };
+    let operands = number(store, values, left)?.zip(number(store, values, right)?);
+    operands.map(|(left, right)| left.apply(operator, right)).transpose().map_err(GiveUp::Arithmetic)
+}
+
+/// Whether the test holds. An equation with variables on one side gives them values. A witness counts as a thing of
+/// its own, and as no quantity. A test that lacks a value, because an earlier one had none to give, is passed.
+pub(super) fn passes(store: &mut Store, values: &mut Substitution, test: Test) -> Decided<bool> {
+    let Test { relation, sides: [left, right] } = test;
+    let (known, other) = if values.binds_all(store, left) { (left, right) } else { (right, left) };
+    let complete = values.binds_all(store, other);
+    if !values.binds_all(store, known) || (!complete && (relation.is_order() || store.traits(other).sums)) {
+        return Ok(true);
+    }
+    if store.traits(left).sums || store.traits(right).sums {
+        if complete {
+            let sides = number(store, values, left)?.zip(number(store, values, right)?);
+            return Ok(sides.is_some_and(|(left, right)| relation.holds_for(left.cmp(&right))));
+        }
+        let Some(sum) = number(store, values, known)? else { return Ok(false) };
+        let sum = store.add(Node::Quantity(Quantity::number(sum.to_decimal().map_err(GiveUp::Arithmetic)?)));
+        return Ok(values.matches(store, other, sum));
+    }
+    if !relation.is_order() {
+        let value = values.apply(store, known);
+        return Ok(values.matches(store, other, value));
+    }
+    match (store.quantity(values.resolve(left)), store.quantity(values.resolve(right))) {
+        (Some(left), Some(right)) => Ok(left.order(right)?.is_some_and(|order| relation.holds_for(order))),
+        _ => Ok(false),
+    }
+}
+
+impl Quantity {
+    /// `None` between kinds that have no common scale. A date and a timestamp have one, unless they share a day.
+    pub fn order(self, other: Quantity) -> Decided<Option<std::cmp::Ordering>> {
+        let within = |day: Quantity, moment: Quantity| (day.value..=day.last_moment()).contains(&moment.value);
+        match (self.kind, other.kind) {
+            (Kind::Date, Kind::Timestamp) if within(self, other) => Err(GiveUp::DateAgainstTimestamp),
+            (Kind::Timestamp, Kind::Date) if within(other, self) => Err(GiveUp::DateAgainstTimestamp),
+            (Kind::Date, Kind::Timestamp) | (Kind::Timestamp, Kind::Date) => Ok(Some(self.value.cmp(&other.value))),
+            (this, that) => Ok((this == that).then(|| self.value.cmp(&other.value))),
+        }
+    }
+}
+
+/// What the witnesses in two terms would have to be for the terms to be equal, as `IS` atoms; `None` if nothing would do.
+pub(super) fn identities(store: &mut Store, left: Id, right: Id) -> Decided<Option<Vec<Id>>> {
+    let (mut needed, mut waiting, mut seen) = (Vec::new(), vec![(left, right)], crate::collections::Set::default());
+    while let Some((left, right)) = waiting.pop() {
+        if left == right || !seen.insert((left, right)) {
+            continue;
+        }
+        // Of two witnesses the later is taken to be the earlier, so that there is no cycle.
+        let (witness, thing) = match (store.is_witness(left), store.is_witness(right)) {
+            (true, true) => (left.max(right), left.min(right)),
+            (true, false) => (left, right),
+            (false, true) => (right, left),
+            (false, false) => {
+                let ((head, these), (other, those)) = (store.parts(left), store.parts(right));
+                if head != other
+                    || these.len() != those.len()
+                    || !(store.traits(left).witnesses || store.traits(right).witnesses)
+                {
+                    return Ok(None);
+                }
+                waiting.extend(these.iter().copied().zip(those.iter().copied()));
+                continue;
+            }
+        };
+        if store.traits(thing).witnesses && !store.is_witness(thing) {
+            return Err(GiveUp::UnknownParts);
+        }
+        needed.push(store.make(Id::IS, &[witness, thing]));
+    }
+    Ok(Some(needed))
+}
+
+/// How many witnesses can be ordered among themselves between two neighbouring landmarks.
+pub(super) const POINTS_A_GAP: usize = 3;
+
+/// The landmarks, and a few values before, between and after them. To comparisons with the landmarks, any quantity
+/// looks like one of these.
+pub(super) fn representatives(mut landmarks: Vec<Quantity>) -> Decided<Vec<Quantity>> {
+    landmarks.push(Quantity::number(0));
+    landmarks.sort();
+    landmarks.dedup();
+    let (day, mut all) = (Decimal::from(SECONDS_A_DAY), Vec::new());
+    for run in landmarks.chunk_by(|a, b| a.kind == b.kind) {
+        let (kind, values) = (run[0].kind, run.iter().map(|quantity| quantity.value));
+        let (margin, first, last) = (day * Decimal::from(POINTS_A_GAP + 1), run[0].value, run[run.len() - 1].value);
+        let (low, high) = if kind == Kind::Clock {
+            (Decimal::ZERO, day)
+        } else {
+            (first.saturating_sub(margin), last.saturating_add(margin))
+        };
+        let edges: Vec<Decimal> = [low].into_iter().chain(values).chain([high]).collect();
+        all.push(Quantity { kind, value: low });
+        for gap in edges.windows(2).filter(|gap| gap[0] < gap[1]) {
+            let step =
+                if kind == Kind::Date { day } else { gap[1].saturating_sub(gap[0]) / Decimal::from(POINTS_A_GAP + 1) };
+            if gap[0].saturating_add(step) == gap[0] {
+                return Err(GiveUp::UnknownQuantity);
+            }
+            let inside = (1..=POINTS_A_GAP)
+                .map(|n| gap[0].saturating_add(step * Decimal::from(n)))
+                .filter(|value| *value < gap[1]);
+            all.extend(inside.chain([gap[1]]).map(|value| Quantity { kind, value: value.normalize() }));
+        }
+    }
+    Ok(all)
+}

@@ -1,0 +1,197 @@
+//! Finds, among many atoms, the few that may unify with a given one.
+//!
+//! Atoms are shelved by predicate. A long shelf grows a column for an argument when a query first needs it, so
+//! nothing is indexed that is never looked up, and an index can be shared between threads.
+
+use std::hash::Hash;
+use std::sync::OnceLock;
+
+use smallvec::SmallVec;
+
+use super::store::{Id, Store};
+use super::unify::Substitution;
+use crate::collections::{Bag, Map};
+
+/// So few are quicker to try than to look up.
+const FEW: usize = 6;
+const DEEPEST_COLUMN: usize = 3;
+const MOST_COLUMNS: usize = 32;
+
+/// Which argument to take, at each level.
+type Path = SmallVec<[u8; 8]>;
+
+#[derive(Clone)]
+pub struct Index<T> {
+    shelves: Map<Id, Shelf<T>>,
+}
+
+#[derive(Clone)]
+struct Shelf<T> {
+    all: Bag<(Id, T)>,
+    columns: Columns<T>,
+}
+
+type Columns<T> = OnceLock<Box<Column<T>>>;
+
+#[derive(Clone)]
+struct Column<T> {
+    path: Path,
+    by_value: Map<Id, Bag<(Id, T)>>,
+    /// The atoms that have no ground term at this path.
+    wild: Bag<(Id, T)>,
+    next: Columns<T>,
+}
+
+pub struct Candidates<'a, T>([Option<&'a Bag<(Id, T)>>; 2]);
+
+impl<'a, T: Copy + Eq + Hash> Candidates<'a, T> {
+    pub fn len(&self) -> usize {
+        self.0.iter().flatten().map(|bag| bag.len()).sum()
+    }
+
+    pub fn iter(&self) -> impl DoubleEndedIterator<Item = (Id, T)> + use<'a, T> {
+        self.0.into_iter().flatten().flat_map(Bag::iter)
+    }
+}
+
+/// The ground term at `path`, if there is one.
+fn value_at(store: &Store, values: &Substitution, atom: Id, path: &[u8]) -> Option<Id> {
+    let step =
+        |term, &position: &u8| store.parts(term).1.get(usize::from(position)).map(|&argument| values.resolve(argument));
+    path.iter().try_fold(atom, step).filter(|&value| store.is_ground(value))
+}
+
+fn ground_paths(store: &Store, values: &Substitution, atom: Id) -> Vec<Path> {
+    let (mut paths, mut level) = (Vec::new(), vec![(Path::new(), atom)]);
+    for _ in 0..DEEPEST_COLUMN {
+        let below = level.iter().flat_map(|(path, term)| {
+            let arguments = (0..=u8::MAX).zip(store.parts(*term).1);
+            arguments.map(|(position, &argument)| {
+                (path.iter().copied().chain([position]).collect(), values.resolve(argument))
+            })
+        });
+        level = below.take(MOST_COLUMNS).collect();
+        paths.extend(level.iter().filter(|(_, term)| store.is_ground(*term)).map(|(path, _)| path.clone()));
+    }
+    paths
+}
+
+impl<T: Copy + Eq + Hash> Column<T> {
+    fn insert(&mut self, store: &Store, entry: (Id, T)) {
+        match value_at(store, &Substitution::default(), entry.0, &self.path) {
+            Some(value) => self.by_value.entry(value).or_default().push(entry),
+            None => self.wild.push(entry),
+        }
+    }
+
+    fn remove(&mut self, store: &Store, entry: (Id, T)) {
+        let Some(value) = value_at(store, &Substitution::default(), entry.0, &self.path) else {
+            return self.wild.remove(entry);
+        };
+        if let std::collections::hash_map::Entry::Occupied(mut bag) = self.by_value.entry(value) {
+            bag.get_mut().remove(entry);
+            if bag.get().is_empty() {
+                bag.remove();
+            }
+        }
+    }
+
+    fn candidates(&self, store: &Store, values: &Substitution, query: Id) -> Option<Candidates<'_, T>> {
+        Some(Candidates([Some(&self.wild), self.by_value.get(&value_at(store, values, query, &self.path)?)]))
+    }
+}
+
+impl<T: Copy + Eq + Hash> Shelf<T> {
+    fn each_column(&mut self, mut change: impl FnMut(&mut Column<T>)) {
+        let mut next = self.columns.get_mut();
+        while let Some(column) = next {
+            change(column);
+            next = column.next.get_mut();
+        }
+    }
+
+    fn column(&self, store: &Store, path: &Path) -> &Column<T> {
+        let mut slot = &self.columns;
+        loop {
+            let column = slot.get_or_init(|| {
+                let mut column = Column {
+                    path: path.clone(),
+                    by_value: Map::default(),
+                    wild: Bag::default(),
+                    next: OnceLock::new(),
+                };
+                self.all.iter().for_each(|entry| column.insert(store, entry));
+                Box::new(column)
+            });
+            if column.path == *path {
+                return column;
+            }
+            slot = &column.next;
+        }
+    }
+
+    /// The choice depends only on the entries and the query, never on which columns exist: a shared index must give
+    /// every session the same answer at the same cost.
+    fn narrowed(&self, store: &Store, values: &Substitution, query: Id) -> Candidates<'_, T> {
+        let narrow = |path: &Path| {
+            value_at(store, values, query, path).and_then(|_| self.column(store, path).candidates(store, values, query))
+        };
+        if let Some(first) = narrow(&Path::from_slice(&[0])).filter(|first| first.len() <= FEW) {
+            return first;
+        }
+        let mut best = Candidates([Some(&self.all), None]);
+        for candidates in ground_paths(store, values, query).iter().filter_map(narrow) {
+            if candidates.len() < best.len() {
+                best = candidates;
+            }
+            if best.len() <= FEW {
+                break;
+            }
+        }
+        best
+    }
+}
+
+impl<T> Default for Index<T> {
+    fn default() -> Self {
+        Index { shelves: Map::default() }
+    }
+}
+
+impl<T: Copy + Eq + Hash> Index<T> {
+    /// The entry must not be there already.
+    pub fn insert(&mut self, store: &Store, atom: Id, item: T) {
+        let shelf = self
+            .shelves
+            .entry(store.parts(atom).0)
+            .or_insert_with(|| Shelf { all: Bag::default(), columns: OnceLock::new() });
+        shelf.all.push((atom, item));
+        shelf.each_column(|column| column.insert(store, (atom, item)));
+    }
+
+    pub fn remove(&mut self, store: &Store, atom: Id, item: T) {
+        if let Some(shelf) = self.shelves.get_mut(&store.parts(atom).0) {
+            shelf.all.remove((atom, item));
+            shelf.each_column(|column| column.remove(store, (atom, item)));
+        }
+    }
+
+    /// Every entry that unifies with `query` under `values`, and perhaps others.
+    #[inline]
+    pub(super) fn candidates(&self, store: &Store, values: &Substitution, query: Id) -> Candidates<'_, T> {
+        match self.shelves.get(&store.parts(query).0) {
+            Some(shelf) if shelf.all.len() > FEW => shelf.narrowed(store, values, query),
+            shelf => Candidates([shelf.map(|shelf| &shelf.all), None]),
+        }
+    }
+
+    #[inline]
+    pub fn near(&self, store: &Store, query: Id) -> Candidates<'_, T> {
+        self.candidates(store, &Substitution::default(), query)
+    }
+
+    /// The items whose atoms unify with `query`.
+    pub fn unifying<'a>(&'a self, store: &'a Store, query: Id) -> impl DoubleEndedIterator<Item = T> + 'a {
+        self.near(store, query).iter().filter(move |&(atom, _)| store.unifiable(atom, query)).map(|(_, item)| item)
+    }
+}

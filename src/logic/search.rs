@@ -1,0 +1,366 @@
+//! Repairs a theory's model after a statement is added, or shows that no repair exists.
+//!
+//! Each change of an atom is followed to the clause instances that it makes false. An instance with one way out forces
+//! it, which is all that facts and Horn rules ever need. One with several gets a guess. When guesses run into each
+//! other, the SAT solver decides among the instances met so far, and the repair goes on from its model.
+
+use std::collections::VecDeque;
+
+use super::Workspace;
+use super::budget::{Decided, GiveUp};
+use super::compare::{POINTS_A_GAP, representatives};
+use super::model::{Footing, State};
+use super::quantity::Quantity;
+use super::sat::Sat;
+use super::store::{Id, Ids, Node, Store};
+use super::theory::Theory;
+use super::unify::Substitution;
+use super::violations::{Instance, Join, Literal};
+use crate::collections::{IndexSet, Map, Set};
+
+#[derive(Clone, Copy)]
+pub(super) enum Goal {
+    Literal(Literal),
+    /// The clauses from `first` on are new. `was_total` is what the model was before them.
+    Clauses {
+        first: usize,
+        was_total: bool,
+    },
+}
+
+/// Which values a search takes as fixed, besides stated ones.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Trust {
+    Derivations,
+    /// Only what this search derives itself, so that a conflict can be traced to statements.
+    Statements,
+}
+
+pub(super) enum Outcome {
+    Consistent,
+    /// Under `Trust::Statements`, statements that with the goal are enough for the conflict.
+    Inconsistent(Vec<Id>),
+}
+
+/// The quantities that a witness may be.
+enum Range {
+    /// Those around what it is compared with. This finds most models, but proves nothing if it finds none.
+    Nearby,
+    Complete(Vec<Quantity>),
+}
+
+pub(super) struct Search<'a> {
+    theory: &'a mut Theory,
+    space: &'a mut Workspace,
+    trust: Trust,
+    /// Atoms whose change has yet to be followed.
+    changed: Ids,
+    instances: Vec<Instance>,
+    /// How many of the instances have been looked at.
+    examined: usize,
+    cases: Option<Box<Cases>>,
+}
+
+/// What only a search beyond plain derivation needs.
+#[derive(Default)]
+struct Cases {
+    /// Instances that had several ways out.
+    postponed: VecDeque<usize>,
+    /// Atoms that were guessed at or solved for, with the value that they had before.
+    touched: Map<Id, bool>,
+    /// The solver, and how many of the instances it has.
+    solver: Option<(Sat, usize)>,
+    /// Under `Trust::Statements`, the instance that forced each atom.
+    reasons: Map<Id, usize>,
+    range: Option<Range>,
+    valued: IndexSet<Id>,
+}
+
+impl<'a> Search<'a> {
+    #[inline]
+    pub fn run(theory: &'a mut Theory, space: &'a mut Workspace, goal: Goal, trust: Trust) -> Decided<Outcome> {
+        let mark = theory.mark();
+        let mut search =
+            Search { theory, space, trust, changed: Ids::new(), instances: Vec::new(), examined: 0, cases: None };
+        let mut outcome = search.pursue(goal)?;
+        if search.cases.as_ref().is_none_or(|cases| cases.valued.is_empty()) {
+            return Ok(outcome);
+        }
+        if let Outcome::Inconsistent(_) = outcome {
+            let Search { theory, space, .. } = search;
+            theory.undo(&mut space.store, mark);
+            let range = Some(Range::Complete(representatives(landmarks(theory, space, goal)?)?));
+            let cases = Some(Box::new(Cases { range, ..Cases::default() }));
+            search = Search { theory, space, trust, changed: Ids::new(), instances: Vec::new(), examined: 0, cases };
+            outcome = search.pursue(goal)?;
+            let beyond_order = search.theory.features.sums > 0 || search.cases().valued.len() > POINTS_A_GAP;
+            if beyond_order && matches!(outcome, Outcome::Inconsistent(_)) {
+                return Err(GiveUp::UnknownQuantity);
+            }
+        }
+        // What followed from a representative value does not follow from the statements.
+        search.theory.start_era();
+        Ok(outcome)
+    }
+
+    fn cases(&mut self) -> &mut Cases {
+        self.cases.get_or_insert_default()
+    }
+
+    #[inline]
+    fn pursue(&mut self, goal: Goal) -> Decided<Outcome> {
+        match goal {
+            Goal::Literal((atom, value)) => {
+                let state = self.theory.model().state(atom);
+                if state.value != value && self.is_fixed(atom, state) {
+                    return Ok(Outcome::Inconsistent(self.stated(atom).into_iter().collect()));
+                }
+                self.mention_arguments(atom)?;
+                self.assign(atom, State { value, footing: Footing::Stated })?;
+            }
+            Goal::Clauses { first, was_total } => {
+                if !self.theory.has_total_model() {
+                    self.mention_all(first, was_total)?;
+                }
+                for (source, clause) in &self.theory.clauses[first..] {
+                    let (model, found) = (self.theory.model(), &mut self.instances);
+                    Join { model, space: self.space, clause, source: *source, found }
+                        .run(Substitution::default(), None)?;
+                }
+            }
+        }
+        self.repair()
+    }
+
+    #[inline]
+    fn repair(&mut self) -> Decided<Outcome> {
+        loop {
+            if self.examined < self.instances.len() {
+                self.examined += 1;
+                self.offer_values(self.examined - 1)?;
+                if let Some(conflict) = self.resolve(self.examined - 1, false)? {
+                    return Ok(conflict);
+                }
+            } else if let Some(atom) = self.changed.pop() {
+                self.follow(atom)?;
+            } else if let Some(postponed) = self.cases.as_mut().and_then(|cases| cases.postponed.pop_front()) {
+                if let Some(conflict) = self.resolve(postponed, true)? {
+                    return Ok(conflict);
+                }
+            } else {
+                return Ok(Outcome::Consistent);
+            }
+        }
+    }
+
+    #[inline]
+    fn is_fixed(&self, atom: Id, state: State) -> bool {
+        match self.trust {
+            Trust::Derivations => self.theory.is_certain(state),
+            Trust::Statements => {
+                state.footing == Footing::Stated
+                    || self.cases.as_ref().is_some_and(|cases| cases.reasons.contains_key(&atom))
+            }
+        }
+    }
+
+    #[inline]
+    fn assign(&mut self, atom: Id, state: State) -> Decided<()> {
+        if self.theory.set(&self.space.store, atom, state).value != state.value {
+            self.changed.push(atom);
+            if state.value {
+                self.mention_arguments(atom)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Makes an instance true if it is false. Gives the conflict if that cannot be done.
+    fn resolve(&mut self, number: usize, may_guess: bool) -> Decided<Option<Outcome>> {
+        let (model, literals) = (self.theory.model(), &self.instances[number].literals);
+        self.space.budget.spend(literals.len())?;
+        let (mut ways_out, mut first, mut untouched) = (0, None, None);
+        for &literal @ (atom, value) in literals {
+            let state = model.state(atom);
+            if state.value == value {
+                return Ok(None);
+            } else if !self.is_fixed(atom, state) && first != Some(literal) {
+                (ways_out, first) = (ways_out + 1, first.or(Some(literal)));
+                untouched = untouched.or(Some(literal).filter(|_| {
+                    may_guess && self.cases.as_ref().is_none_or(|cases| !cases.touched.contains_key(&atom))
+                }));
+            }
+        }
+        match (first, untouched) {
+            (None, _) => return Ok(Some(self.conflict([number]))),
+            (Some((atom, value)), _) if ways_out == 1 => {
+                if self.trust == Trust::Statements {
+                    self.cases().reasons.insert(atom, number);
+                }
+                self.assign(atom, State { value, footing: Footing::Derived(self.theory.era) })?;
+            }
+            _ if !may_guess => self.cases().postponed.push_back(number),
+            (_, Some(literal)) => self.guess(literal)?,
+            (_, None) => return self.solve(),
+        }
+        Ok(None)
+    }
+
+    fn guess(&mut self, (atom, value): Literal) -> Decided<()> {
+        self.cases().touched.entry(atom).or_insert(!value);
+        self.assign(atom, State { value, footing: Footing::None })
+    }
+
+    fn solve(&mut self) -> Decided<Option<Outcome>> {
+        let (mut solver, given) = self.cases().solver.take().unwrap_or_else(|| (Sat::new(), 0));
+        let model = self.theory.model();
+        let usual = |atom| {
+            self.cases.as_ref().and_then(|cases| cases.touched.get(&atom).copied()).unwrap_or_else(|| model.holds(atom))
+        };
+        self.instances[given..].iter().for_each(|instance| solver.add(instance.literals.iter().copied(), usual));
+        let fixed: Vec<Literal> = solver
+            .atoms()
+            .filter(|&atom| self.is_fixed(atom, model.state(atom)))
+            .map(|atom| (atom, model.holds(atom)))
+            .collect();
+        let Some(values) = solver.solve(&fixed, &mut self.space.budget)? else {
+            return Ok(Some(self.conflict(0..self.instances.len())));
+        };
+        self.cases().solver = Some((solver, self.instances.len()));
+        for (atom, value) in values {
+            if self.theory.model().holds(atom) != value {
+                self.guess((atom, value))?;
+            }
+        }
+        Ok(None)
+    }
+
+    /// Finds what the change of one atom has made false.
+    fn follow(&mut self, atom: Id) -> Decided<()> {
+        let model = self.theory.model();
+        let value = model.holds(atom);
+        for theory in self.theory.layers().filter(|theory| !theory.clauses.is_empty()) {
+            let watchers = theory.watchers[usize::from(value)].near(&self.space.store, atom);
+            self.space.budget.spend(watchers.len())?;
+            for (pattern, number) in watchers.iter() {
+                let mut values = Substitution::default();
+                if values.matches(&self.space.store, pattern, atom) {
+                    let (source, clause) = &theory.clauses[number as usize];
+                    let found = &mut self.instances;
+                    Join { model, space: self.space, clause, source: *source, found }
+                        .run(values, value.then_some((pattern, atom)))?;
+                }
+            }
+        }
+        // An identity satisfies clauses that do not name it. Each has a condition about its witness.
+        if let (Id::IS, &[witness, _], false) = (self.space.store.parts(atom).0, self.space.store.parts(atom).1, value)
+        {
+            self.changed.extend(model.about(witness));
+        }
+        Ok(())
+    }
+
+    /// Gives an instance that compares a witness one way out for each quantity that the witness may be.
+    fn offer_values(&mut self, number: usize) -> Decided<()> {
+        let Some((witnesses, compared)) = self.instances[number].unvalued.take().map(|unvalued| *unvalued) else {
+            return Ok(());
+        };
+        let (cases, Workspace { store, budget }) = (self.cases.get_or_insert_default(), &mut *self.space);
+        let quantities = match cases.range.get_or_insert(Range::Nearby) {
+            Range::Nearby => &representatives(quantities_in(store, compared.into_vec()))?,
+            Range::Complete(quantities) => quantities,
+        };
+        for witness in witnesses {
+            budget.spend(16 * quantities.len())?;
+            cases.valued.insert(witness);
+            for quantity in quantities {
+                let quantity = store.add(Node::Quantity(*quantity));
+                self.instances[number].literals.push((store.make(Id::IS, &[witness, quantity]), true));
+            }
+        }
+        Ok(())
+    }
+
+    /// Lets the variables that range over all things range over the terms in this atom.
+    #[inline]
+    fn mention_arguments(&mut self, atom: Id) -> Decided<()> {
+        if self.theory.has_total_model() || self.space.store.parts(atom).0 == Id::THING {
+            return Ok(());
+        }
+        self.space.store.owned_parts(atom).1.into_iter().try_for_each(|term| self.mention(term))
+    }
+
+    fn mention(&mut self, term: Id) -> Decided<()> {
+        let store = &mut self.space.store;
+        self.space.budget.spend(1)?;
+        if store.is_ground(term) && !store.traits(term).sums {
+            let thing = store.make(Id::THING, &[term]);
+            if self.theory.model().holds(thing) {
+                return Ok(());
+            }
+            self.space.budget.spend(16)?;
+            self.assign(thing, State { value: true, footing: Footing::Lasting })?;
+        }
+        self.mention_arguments(term)
+    }
+
+    /// Mentions the terms of the new clauses and, if nothing ranged over all things before, all the others.
+    fn mention_all(&mut self, first: usize, was_total: bool) -> Decided<()> {
+        let (mut atoms, mut terms) = (Vec::new(), Vec::new());
+        let older = self.theory.layers().flat_map(|theory| &theory.clauses).filter(|_| was_total);
+        for (_, clause) in older.take(if was_total { usize::MAX } else { 0 }).chain(&self.theory.clauses[first..]) {
+            atoms.extend(clause.atoms());
+            terms.extend(clause.compared());
+        }
+        if was_total {
+            atoms.extend(self.theory.model().atoms());
+            terms.extend([0, 1].map(|number| self.space.store.add(Node::Unnamed(number))));
+        }
+        atoms.into_iter().try_for_each(|atom| self.mention_arguments(atom))?;
+        terms.into_iter().try_for_each(|term| self.mention(term))
+    }
+
+    fn stated(&mut self, atom: Id) -> Option<Id> {
+        let state = self.theory.model().state(atom);
+        (state.footing == Footing::Stated).then(|| if state.value { atom } else { self.space.store.negation(atom) })
+    }
+
+    /// Traces these instances back to statements.
+    fn conflict(&mut self, instances: impl IntoIterator<Item = usize>) -> Outcome {
+        let (mut statements, mut seen) = (IndexSet::default(), Set::default());
+        let mut waiting: Vec<usize> = instances.into_iter().filter(|_| self.trust == Trust::Statements).collect();
+        while let Some(number) = waiting.pop() {
+            statements.insert(self.instances[number].source);
+            for (atom, _) in self.instances[number].literals.clone().into_iter().filter(|(atom, _)| seen.insert(*atom))
+            {
+                statements.extend(self.stated(atom));
+                waiting.extend(self.cases().reasons.get(&atom));
+            }
+        }
+        Outcome::Inconsistent(statements.into_iter().filter(|&statement| statement != Id::IS).collect())
+    }
+}
+
+fn quantities_in(store: &Store, mut terms: Vec<Id>) -> Vec<Quantity> {
+    let (mut quantities, mut seen) = (Vec::new(), Set::default());
+    while let Some(term) = terms.pop() {
+        if seen.insert(term) {
+            quantities.extend(store.quantity(term));
+            terms.extend(store.parts(term).1);
+        }
+    }
+    quantities
+}
+
+/// Every quantity in the statements.
+fn landmarks(theory: &Theory, space: &mut Workspace, goal: Goal) -> Decided<Vec<Quantity>> {
+    let model = theory.model();
+    let mut terms: Vec<Id> =
+        model.atoms().into_iter().filter(|&atom| model.state(atom).footing == Footing::Stated).collect();
+    terms.extend(theory.layers().flat_map(|layer| layer.statements.keys().copied()));
+    if let Goal::Literal((atom, _)) = goal {
+        terms.push(atom);
+    }
+    space.budget.spend(terms.len())?;
+    Ok(quantities_in(&space.store, terms))
+}

@@ -1,0 +1,290 @@
+//! A consistent set of statements, kept together with a model of them.
+//!
+//! Invariant: between calls, the model satisfies every clause. Adding a statement repairs the model near the atoms
+//! that the statement touches, so it costs what it reaches, however large the theory. Taking one back leaves a model
+//! a model. Every change goes on a trail, to be undone or kept.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::Workspace;
+use super::budget::Decided;
+use super::clauses::{Clause, Existentials, compile};
+use super::index::Index;
+use super::model::{Footing, Layer, Model, State};
+use super::search::{Goal, Outcome, Search, Trust};
+use super::store::{Id, Store};
+use crate::collections::Map;
+
+/// How many of the statements in force use each feature that costs extra.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Features {
+    /// A variable that ranges over all things.
+    pub ranging: u32,
+    pub witnesses: u32,
+    pub sums: u32,
+}
+
+#[derive(Clone)]
+pub(super) enum Step {
+    Set(Id, State),
+    Added(Id),
+    Removed(Id, Range<u32>),
+    Era(u32),
+}
+
+/// A point on the trail.
+#[derive(Clone, Copy)]
+pub struct Mark(usize);
+
+#[derive(Clone, Default)]
+pub struct Theory {
+    pub(super) base: Option<Arc<Theory>>,
+    pub(super) layer: Layer,
+    /// Each with its statement.
+    pub(super) clauses: Vec<(Id, Clause)>,
+    /// The statements that are no mere literals, and where their clauses are.
+    pub(super) statements: Map<Id, Range<u32>>,
+    /// The clauses that an atom may break by turning false (its conclusions) and true (its conditions).
+    pub(super) watchers: [Index<u32>; 2],
+    /// The atoms in the bodies of rules, each with its rule.
+    pub(super) rule_bodies: Index<Id>,
+    pub(super) features: Features,
+    pub(super) era: u32,
+    pub(super) trail: Vec<Step>,
+}
+
+impl Theory {
+    /// Makes this the base of other theories. Its statements can no longer be taken back.
+    pub fn into_base(mut self) -> Arc<Theory> {
+        let derived = Footing::Derived(self.era);
+        for state in self.layer.states.values_mut().filter(|state| state.footing != Footing::Stated) {
+            state.footing = if state.footing == derived { Footing::Lasting } else { Footing::None };
+        }
+        Arc::new(Theory { trail: Vec::new(), ..self })
+    }
+
+    pub fn over(base: &Arc<Theory>) -> Theory {
+        Theory { base: Some(Arc::clone(base)), features: base.features, ..Theory::default() }
+    }
+
+    pub(super) fn layers(&self) -> impl Iterator<Item = &Theory> {
+        self.base.as_deref().into_iter().chain([self])
+    }
+
+    #[inline]
+    pub(super) fn model(&self) -> Model<'_> {
+        Model { base: self.base.as_ref().map(|base| &base.layer), own: &self.layer }
+    }
+
+    #[inline]
+    pub(super) fn set(&mut self, store: &Store, atom: Id, state: State) -> State {
+        let old = self.layer.set(self.base.as_ref().map(|base| &base.layer), store, atom, state);
+        self.trail.push(Step::Set(atom, old));
+        old
+    }
+
+    #[inline]
+    pub(super) fn is_certain(&self, state: State) -> bool {
+        state.footing != Footing::None && !matches!(state.footing, Footing::Derived(era) if era != self.era)
+    }
+
+    /// Whether the model speaks of every term. While a variable ranges over all things, it only covers those mentioned.
+    pub(super) fn has_total_model(&self) -> bool {
+        self.features.ranging == 0
+    }
+
+    pub(super) fn start_era(&mut self) {
+        self.trail.push(Step::Era(self.era));
+        self.era += 1;
+    }
+
+    pub fn mark(&self) -> Mark {
+        Mark(self.trail.len())
+    }
+
+    pub(super) fn steps_since(&self, mark: Mark) -> &[Step] {
+        &self.trail[mark.0..]
+    }
+
+    pub fn undo(&mut self, store: &mut Store, mark: Mark) {
+        while self.trail.len() > mark.0 {
+            match self.trail.pop() {
+                Some(Step::Set(atom, old)) => {
+                    drop(self.layer.set(self.base.as_ref().map(|base| &base.layer), store, atom, old))
+                }
+                Some(Step::Added(statement)) => {
+                    let range = self.statements.remove(&statement).unwrap_or_default();
+                    self.link(store, statement, range.clone(), false);
+                    self.clauses.truncate(range.start as usize);
+                }
+                Some(Step::Removed(statement, range)) => {
+                    self.link(store, statement, range.clone(), true);
+                    self.statements.insert(statement, range);
+                }
+                Some(Step::Era(era)) => self.era = era,
+                None => {}
+            }
+        }
+    }
+
+    /// Undoes every change that has not been kept.
+    pub fn discard(&mut self, store: &mut Store) {
+        self.undo(store, Mark(0));
+    }
+
+    pub fn keep(&mut self) {
+        self.trail.clear();
+    }
+
+    /// Runs `attempt`, and undoes whatever it changed.
+    pub fn supposing<T>(&mut self, space: &mut Workspace, attempt: impl FnOnce(&mut Theory, &mut Workspace) -> T) -> T {
+        let mark = self.mark();
+        let result = attempt(self, space);
+        self.undo(&mut space.store, mark);
+        result
+    }
+
+    /// Enters a statement's clauses in the indexes, or takes them out.
+    fn link(&mut self, store: &mut Store, statement: Id, range: Range<u32>, entering: bool) {
+        let mut uses = [false; 3];
+        for number in range {
+            let clause = &self.clauses[number as usize].1;
+            for (watchers, atoms) in self.watchers.iter_mut().zip([&clause.conclusions, &clause.conditions]) {
+                atoms.iter().for_each(|&atom| {
+                    if entering { watchers.insert(store, atom, number) } else { watchers.remove(store, atom, number) }
+                });
+            }
+            uses[0] |= clause.conditions.iter().any(|&atom| store.parts(atom).0 == Id::THING);
+            uses[1] |= clause.atoms().any(|atom| store.traits(atom).witnesses);
+            uses[2] |= clause.compared().any(|side| store.traits(side).sums);
+        }
+        let Features { ranging, witnesses, sums } = &mut self.features;
+        for (count, _) in [ranging, witnesses, sums].into_iter().zip(uses).filter(|(_, used)| *used) {
+            *count = if entering { *count + 1 } else { *count - 1 };
+        }
+        for atom in store.rule(statement).map(|(body, _)| store.atoms(body)).unwrap_or_default() {
+            if entering {
+                self.rule_bodies.insert(store, atom, statement)
+            } else {
+                self.rule_bodies.remove(store, atom, statement)
+            }
+        }
+    }
+
+    fn has_clauses_of(&self, statement: Id) -> bool {
+        self.layers().any(|theory| theory.statements.contains_key(&statement))
+    }
+
+    fn enter(&mut self, store: &mut Store, statement: Id, clauses: Vec<Clause>) {
+        let start = self.clauses.len() as u32;
+        self.clauses.extend(clauses.into_iter().map(|clause| (statement, clause)));
+        let range = start..self.clauses.len() as u32;
+        self.link(store, statement, range.clone(), true);
+        self.statements.insert(statement, range);
+        self.trail.push(Step::Added(statement));
+    }
+
+    /// Adds a statement, unless that is inconsistent. Then, or on giving up, nothing has changed.
+    #[inline]
+    pub(super) fn attempt(
+        &mut self,
+        space: &mut Workspace,
+        statement: Id,
+        existentials: Existentials,
+        trust: Trust,
+    ) -> Decided<Outcome> {
+        let mark = self.mark();
+        let outcome = match space.store.literal(statement) {
+            Some(literal) => Search::run(self, space, Goal::Literal(literal), trust),
+            None if self.has_clauses_of(statement) => Ok(Outcome::Consistent),
+            None => compile(space, statement, existentials).and_then(|clauses| {
+                let (first, was_total) = (self.clauses.len(), self.has_total_model());
+                self.enter(&mut space.store, statement, clauses);
+                if self.features.witnesses > 0 && !self.has_clauses_of(Id::IS) {
+                    let identity = Clause::of_identity(&mut space.store);
+                    self.enter(&mut space.store, Id::IS, identity);
+                }
+                Search::run(self, space, Goal::Clauses { first, was_total }, trust)
+            }),
+        };
+        if !matches!(outcome, Ok(Outcome::Consistent)) {
+            self.undo(&mut space.store, mark);
+        }
+        outcome
+    }
+
+    /// Adds a statement if the theory stays consistent, and says whether it does.
+    pub fn assume(&mut self, space: &mut Workspace, statement: Id) -> Decided<bool> {
+        Ok(matches!(self.attempt(space, statement, Existentials::Witnessed, Trust::Derivations)?, Outcome::Consistent))
+    }
+
+    /// Takes back a statement of this theory's own; those of its base stay.
+    pub fn retract(&mut self, store: &mut Store, statement: Id) {
+        if let Some((atom, value)) = store.literal(statement) {
+            let stated = State { value, footing: Footing::Stated };
+            if self.layer.states.get(&atom) != Some(&stated) {
+                return;
+            }
+            self.set(store, atom, State { value, footing: Footing::None });
+        } else if let Some(range) = self.statements.remove(&statement) {
+            self.link(store, statement, range.clone(), false);
+            self.trail.push(Step::Removed(statement, range));
+        }
+        self.start_era();
+    }
+
+    /// Whether the theory with this statement is consistent.
+    pub fn admits(&mut self, space: &mut Workspace, statement: Id) -> Decided<bool> {
+        if let Some((atom, value)) = space.store.literal(statement).filter(|_| self.has_total_model()) {
+            let state = self.model().state(atom);
+            let is_watched = |theory: &Theory| theory.watchers[usize::from(value)].near(&space.store, atom).len() > 0;
+            if state.value == value || self.is_certain(state) {
+                return Ok(state.value == value);
+            } else if !self.layers().any(is_watched) {
+                return Ok(true);
+            }
+        }
+        self.supposing(space, |theory, space| theory.assume(space, statement))
+    }
+
+    pub fn entails(&mut self, space: &mut Workspace, statement: Id) -> Decided<bool> {
+        if let Some((atom, value)) = space.store.literal(statement) {
+            let state = self.model().state(atom);
+            if self.is_certain(state) || (state.value != value && self.has_total_model()) {
+                return Ok(state.value == value);
+            }
+        } else if self.has_total_model() && self.truth_in_model(&space.store, statement) == Some(false) {
+            return Ok(false);
+        } else if self.has_clauses_of(statement) {
+            return Ok(true);
+        } else if let (Id::AND, parts) = space.store.owned_parts(statement) {
+            return parts.into_iter().try_fold(true, |all, part| Ok(all && self.entails(space, part)?));
+        }
+        let negation = space.store.negation(statement);
+        Ok(!self.admits(space, negation)?)
+    }
+
+    /// `None` where it takes more than looking up atoms.
+    fn truth_in_model(&self, store: &Store, formula: Id) -> Option<bool> {
+        let truth = |&part: &Id| self.truth_in_model(store, part);
+        match store.parts(formula) {
+            (Id::NOT, [inner]) => truth(inner).map(|value| !value),
+            (Id::AND, parts) => parts.iter().try_fold(true, |all, part| if all { truth(part) } else { Some(false) }),
+            (Id::OR, parts) => parts.iter().try_fold(false, |any, part| if any { Some(true) } else { truth(part) }),
+            (Id::IMPLIES, [condition, consequence]) => Some(!truth(condition)? || truth(consequence)?),
+            _ => store.literal(formula).map(|(atom, _)| self.model().holds(atom)),
+        }
+    }
+
+    /// Atoms that were false at `mark` and are now certain to be true.
+    pub(super) fn established_since(&self, mark: Mark) -> impl Iterator<Item = Id> {
+        self.steps_since(mark).iter().filter_map(|step| match *step {
+            Step::Set(atom, State { value: false, .. }) => Some(atom).filter(|&atom| {
+                let state = self.model().state(atom);
+                state.value && self.is_certain(state)
+            }),
+            _ => None,
+        })
+    }
+}
