@@ -92,6 +92,9 @@ pub struct Judging {
     /// Facts and rules that every agent holds, as plain Prolog or .apx; may be repeated
     #[arg(long, value_name = "FILE")]
     pub knowledge: Vec<PathBuf>,
+    /// The steps that the reasoner may take on one act before it says "undecided" [default: 10000000]
+    #[arg(long, value_name = "STEPS")]
+    pub budget: Option<u64>,
     #[command(flatten)]
     pub levels: Levels,
 }

@@ -30,6 +30,7 @@ impl Planner {
         }
         options = judging.buyer.iter().fold(options, |options, name| options.buyer(name));
         options = judging.seller.iter().fold(options, |options, name| options.seller(name));
+        options = judging.budget.into_iter().fold(options, Options::budget);
         for path in &judging.knowledge {
             let source = Source::File(path.clone());
             options = options.knowledge(&source.name(), source.text(source.open()?.bytes))?;

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::exchange::Exchange;
 use super::game::AnyGame;
 use super::negotiation::Negotiation;
 use super::rulebook::Rule;
@@ -18,7 +19,7 @@ pub struct Catalog {
 
 impl Default for Catalog {
     fn default() -> Self {
-        Catalog { built_in: vec![Arc::new(Negotiation::default())] }
+        Catalog { built_in: vec![Arc::new(Negotiation::default()), Arc::new(Exchange::default())] }
     }
 }
 

@@ -2,8 +2,10 @@
 
 use std::sync::{Arc, OnceLock};
 
+use super::backdrop::Knowledge;
 use super::negotiation::Preferences;
-use super::turn::Cite;
+use super::turn::{Cite, Stop};
+use crate::logic::DEFAULT_BUDGET;
 use crate::notation::{Agent, Given, Place, Role};
 
 #[derive(Clone, Debug)]
@@ -25,21 +27,31 @@ impl Premise {
 }
 
 /// The knowledge files and the givens that stand outside any session.
-#[derive(Default)]
 pub struct Environment {
     pub premises: Vec<Premise>,
     /// Roles from the command line, which outrank those that are given.
     pub roles: Vec<(Role, Agent)>,
+    /// The steps that the reasoner may take on one act or given.
+    pub budget: u64,
     preferences: OnceLock<Preferences>,
+    knowledge: OnceLock<Result<Arc<Knowledge>, Stop>>,
+}
+
+impl Default for Environment {
+    fn default() -> Self {
+        let (preferences, knowledge) = (OnceLock::new(), OnceLock::new());
+        Environment { premises: Vec::new(), roles: Vec::new(), budget: DEFAULT_BUDGET, preferences, knowledge }
+    }
 }
 
 impl Environment {
-    pub fn new(premises: Vec<Premise>, roles: Vec<(Role, Agent)>) -> Environment {
-        Environment { premises, roles, ..Environment::default() }
+    pub fn extended(&self, more: Vec<Premise>) -> Environment {
+        let premises = self.premises.iter().cloned().chain(more).collect();
+        Environment { premises, roles: self.roles.clone(), budget: self.budget, ..Environment::default() }
     }
 
-    pub fn extended(&self, more: Vec<Premise>) -> Environment {
-        Environment::new(self.premises.iter().cloned().chain(more).collect(), self.roles.clone())
+    pub(super) fn knowledge(&self) -> Result<&Arc<Knowledge>, Stop> {
+        self.knowledge.get_or_init(|| Knowledge::of(self).map(Arc::new)).as_ref().map_err(Stop::clone)
     }
 
     pub(super) fn preferences(&self) -> &Preferences {

@@ -1,9 +1,12 @@
 //! The dialogue games. A game returns its findings as data: it prints nothing, and knows no levels.
 
+mod backdrop;
 mod catalog;
 mod environment;
+mod exchange;
 mod game;
 mod negotiation;
+mod questions;
 mod rulebook;
 pub mod rules;
 mod turn;

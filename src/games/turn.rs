@@ -5,7 +5,7 @@ use std::fmt::Display;
 use rust_decimal::Decimal;
 
 use super::rulebook::{Level, Rule, Text};
-use crate::logic::Formula;
+use crate::logic::{Formula, GiveUp, Term, Variable};
 use crate::notation::{Act, Agent, Focus, InputError, Note, Place};
 use crate::words::brief;
 
@@ -57,6 +57,33 @@ impl<'a> Turn<'a> {
             Stop::bad_content(format!("{speaker}'s `{kind}` has no content"), help)
         })
     }
+}
+
+/// Makes sure that `formula` is something true or false.
+pub fn proposition(formula: &Formula) -> Result<&Formula, Stop> {
+    match formula.first_non_proposition() {
+        None => Ok(formula),
+        Some(Term::Variable(variable)) => Err(stray_variable(formula, variable)),
+        Some(term) => Err(Stop::bad_content(
+            format!("`{}` is neither true nor false", brief(term)),
+            format!("say what it is the value of, as in `price(shoes, {})`", brief(term)),
+        )),
+    }
+}
+
+/// Makes sure that `formula` is something that can be stated: a proposition with no free variable.
+pub fn statement(formula: &Formula) -> Result<&Formula, Stop> {
+    formula
+        .first_free_variable()
+        .map_or_else(|| proposition(formula), |variable| Err(stray_variable(formula, variable)))
+}
+
+fn stray_variable(formula: &Formula, variable: &Variable) -> Stop {
+    let name = brief(&variable.name);
+    Stop::bad_content(
+        format!("`{name}` is a variable, so `{}` states nothing", brief(formula)),
+        format!("if it is a name, put it in quotes: '{name}'; otherwise bind it with `forall` or `exists`"),
+    )
 }
 
 /// An earlier act or a given, kept so that a finding can point at it.
@@ -126,7 +153,7 @@ impl Objection {
 }
 
 /// Why an act goes no further.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub enum Stop {
     /// A rule has stopped it; the referee has the details.
     Ruled,
@@ -139,6 +166,12 @@ pub enum Stop {
 impl Stop {
     pub fn bad_content(message: impl Into<String>, help: impl Into<String>) -> Stop {
         Stop::BadContent(Box::new(Objection::new(message).help(help)))
+    }
+}
+
+impl From<GiveUp> for Stop {
+    fn from(reason: GiveUp) -> Stop {
+        Stop::Undecided(reason.to_string())
     }
 }
 

@@ -51,6 +51,11 @@ impl Options {
         self.role(Role::Seller, name)
     }
 
+    /// Sets how many steps the reasoner may take on one act, as `--budget` does.
+    pub fn budget(self, steps: u64) -> Options {
+        self.with_environment(Vec::new(), |environment| environment.budget = steps)
+    }
+
     fn role(self, role: Role, name: &str) -> Options {
         self.with_environment(Vec::new(), |environment| environment.roles.push((role, Agent::new(name))))
     }

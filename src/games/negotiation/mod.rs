@@ -9,6 +9,7 @@ use std::cmp::Ordering;
 pub use preferences::Preferences;
 use valuation::{Offer, Valuation, read_offer};
 
+use super::backdrop::Backdrop;
 use super::environment::{Premise, Setting};
 use super::game::Game;
 use super::rulebook::{ActType, Rulebook};
@@ -113,6 +114,7 @@ impl Game for Negotiation {
     }
 
     fn initial_context(&self, setting: Setting<'_>) -> Result<Context, Stop> {
+        Backdrop::check(setting)?;
         Ok(Context { parties: None, valuation: Valuation::new(setting), stage: Stage::Open(Box::default()) })
     }
 

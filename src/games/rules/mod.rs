@@ -21,9 +21,11 @@ macro_rules! rule {
 }
 
 mod general;
+mod information;
 mod offers;
 
 pub use general::*;
+pub use information::*;
 pub use offers::*;
 
 /// The rules that belong to no one game.

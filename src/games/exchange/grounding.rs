@@ -1,0 +1,159 @@
+//! `acknowledge`, `reject` and `retract`: the acts that are about earlier statements.
+
+use smallvec::SmallVec;
+
+use super::minds::{Context, Mind};
+use crate::collections::{IndexMap, Map};
+use crate::games::rules::UNMATCHED_REPLY;
+use crate::games::{Chronicle, Objection, Referee, Stop, Turn};
+use crate::logic::Id;
+
+/// What a party has been told since it last spoke, and has not replied to.
+#[derive(Default)]
+pub struct Inbox {
+    /// Teller, statement and saying. Few are ever replied to, so they are sorted only then.
+    unsorted: SmallVec<[(usize, Id, u32); 2]>,
+    sorted: IndexMap<usize, Told>,
+}
+
+#[derive(Default)]
+struct Told {
+    /// It may still hold statements that are no longer in `sayings`.
+    order: Vec<Id>,
+    sayings: Map<Id, u32>,
+}
+
+impl Inbox {
+    pub fn deliver(&mut self, teller: usize, statement: Id, saying: u32) {
+        self.unsorted.push((teller, statement, saying));
+    }
+
+    pub fn clear(&mut self) {
+        self.unsorted.clear();
+        if !self.sorted.is_empty() {
+            self.sorted = IndexMap::default();
+        }
+    }
+
+    fn sort(&mut self) -> &mut IndexMap<usize, Told> {
+        for (teller, statement, saying) in self.unsorted.drain(..) {
+            let told = self.sorted.entry(teller).or_default();
+            told.order.push(statement);
+            told.sayings.insert(statement, saying);
+        }
+        &mut self.sorted
+    }
+
+    /// The statement and its saying: the `named` one, or else the latest.
+    fn find(&mut self, teller: usize, named: Option<Id>) -> Option<(Id, u32)> {
+        let Told { order, sayings } = self.sort().get_mut(&teller)?;
+        while order.pop_if(|latest| !sayings.contains_key(latest)).is_some() {}
+        let statement = named.or(order.last().copied())?;
+        Some((statement, *sayings.get(&statement)?))
+    }
+
+    /// The latest statement of each teller.
+    pub fn awaiting(&mut self) -> Vec<Id> {
+        let tellers: Vec<usize> = self.sort().keys().copied().collect();
+        tellers.into_iter().filter_map(|teller| Some(self.find(teller, None)?.0)).collect()
+    }
+}
+
+pub enum Grounding {
+    /// `matched` has each addressee, with the statement of its that is meant.
+    Reply {
+        rejects: bool,
+        named: Option<Id>,
+        matched: Vec<(usize, Id)>,
+    },
+    Retract(Id),
+}
+
+impl Grounding {
+    pub fn check(&mut self, context: &mut Context, turn: Turn<'_>, referee: &mut Referee<'_>) -> Result<(), Stop> {
+        let speaker = context.party(&turn.act.speaker);
+        match self {
+            Grounding::Retract(statement) if context.parties[speaker].stated.contains(statement) => Ok(()),
+            Grounding::Retract(statement) => {
+                Err(referee.stops(&UNMATCHED_REPLY, || not_its_own(context, speaker, *statement)))
+            }
+            Grounding::Reply { named, matched, .. } => {
+                let tellers: Vec<usize> = turn.act.addressees.iter().map(|teller| context.party(teller)).collect();
+                let inbox = &mut context.parties[speaker].inbox;
+                // Others may be addressed only to let them hear it.
+                matched.extend(tellers.iter().filter_map(|&teller| Some((teller, inbox.find(teller, *named)?.0))));
+                let latest = inbox.find(tellers[0], None);
+                if matched.is_empty() {
+                    Err(referee.stops(&UNMATCHED_REPLY, || not_told(context, turn, *named, latest)))
+                } else {
+                    Ok(())
+                }
+            }
+        }
+    }
+
+    pub fn update(self, context: &mut Context, turn: Turn<'_>, chronicle: &mut Chronicle) {
+        let speaker = context.party(&turn.act.speaker);
+        match self {
+            Grounding::Retract(statement) => {
+                context.parties[speaker].inbox.clear();
+                let audience = context.audience(turn.act);
+                audience.members().for_each(|(party, _)| release(context, party, statement, chronicle));
+                audience.groups.iter().for_each(|group| forget(context, group.mind, statement));
+            }
+            Grounding::Reply { rejects, matched, .. } => {
+                for (teller, statement) in matched {
+                    context.parties[speaker].inbox.sorted.entry(teller).or_default().sayings.remove(&statement);
+                    if rejects {
+                        release(context, speaker, statement, chronicle);
+                        let mind = context.mind_of_only(&[speaker]);
+                        forget(context, mind, statement);
+                    }
+                }
+            }
+        }
+    }
+}
+
+fn release(context: &mut Context, party: usize, statement: Id, chronicle: &mut Chronicle) {
+    context.parties[party].stated.remove(&statement);
+    if chronicle.is_kept() && context.minds[context.parties[party].mind].commitments.contains_key(&statement) {
+        chronicle.loss(Some(context.name(party)), "commitment", context.backdrop.text(statement));
+    }
+}
+
+fn forget(context: &mut Context, mind: usize, statement: Id) {
+    let Mind { theory, agenda, commitments, .. } = &mut context.minds[mind];
+    if commitments.remove(&statement).is_some() && context.backdrop.given(statement).is_none() {
+        theory.retract(&mut context.backdrop.space.store, statement);
+        theory.keep();
+        agenda.note_retraction(&mut context.backdrop.space.store, statement);
+    }
+}
+
+fn not_its_own(context: &Context, party: usize, statement: Id) -> Objection {
+    let (speaker, text) = (context.name(party), context.backdrop.text(statement));
+    let origin = context.minds[context.parties[party].mind]
+        .commitments
+        .get(&statement)
+        .map(|&saying| context.note(saying, "said"));
+    let help = match origin {
+        Some(_) => "only its speaker may retract a statement; an addressee may `reject` it when it is made",
+        None => "a retraction repeats the statement as it was made, and may be made once",
+    };
+    Objection::new(format!("{speaker} retracts {text}, which is no standing statement of its own"))
+        .help(help)
+        .related(origin)
+}
+
+fn not_told(context: &Context, turn: Turn<'_>, named: Option<Id>, latest: Option<(Id, u32)>) -> Objection {
+    let (speaker, teller, kind) = (&turn.act.speaker, turn.act.hearer(), &turn.act.kind);
+    let what = named.map_or_else(|| "a statement".to_owned(), |named| context.backdrop.text(named));
+    let help = match latest {
+        Some((statement, _)) => format!("{speaker} may {kind} {}", context.backdrop.text(statement)),
+        None => format!("a reply comes once, and before {speaker} next informs, asks or retracts"),
+    };
+    Objection::new(format!("{speaker} {kind}s {what}, but no such statement of {teller}'s awaits its reply"))
+        .help(help)
+        .related(latest.map(|(_, saying)| context.note(saying, "said")))
+}

@@ -1,0 +1,220 @@
+//! `inform`: a statement must be consistent, new to somebody, and relevant to them.
+
+use smallvec::SmallVec;
+
+use super::minds::{Audience, Context, Group, Mind};
+use super::outlook::OpenQuestions;
+use crate::games::rules::{CONTRADICTION, DISAGREEMENT, IRRELEVANT, PARTIAL_ANSWER, UNINFORMATIVE};
+use crate::games::{Chronicle, Objection, Referee, Stop, Turn};
+use crate::logic::{Id, Ids};
+use crate::words::series;
+
+pub struct Informing {
+    statement: Id,
+    audience: Audience,
+    /// One for each group of the audience.
+    receptions: SmallVec<[Reception; 1]>,
+}
+
+enum Reception {
+    /// The statement already follows.
+    Known,
+    Inconsistent,
+    /// It is new and consistent, and plainly answers these issues.
+    New(Ids),
+}
+
+impl Informing {
+    pub fn new(statement: Id, audience: Audience) -> Informing {
+        Informing { statement, audience, receptions: SmallVec::new() }
+    }
+
+    /// Where the statement is new, it is left in the theory as a draft, so that the update need not add it again.
+    fn receive(&self, context: &mut Context, mind: usize) -> Result<Reception, Stop> {
+        let (space, Mind { theory, agenda, .. }) = (&mut context.backdrop.space, &mut context.minds[mind]);
+        if theory.entails(space, self.statement)? {
+            return Ok(Reception::Known);
+        }
+        let mark = theory.mark();
+        if !theory.assume(space, self.statement)? {
+            return Ok(Reception::Inconsistent);
+        }
+        context.drafted.push(mind);
+        Ok(Reception::New(agenda.plainly_answered(theory, &space.store, mark)))
+    }
+
+    fn addressed(&self) -> impl Iterator<Item = (&Group, &Reception)> {
+        self.audience.groups.iter().zip(&self.receptions).filter(|(group, _)| !group.hearers.is_empty())
+    }
+
+    fn learners(&self) -> impl Iterator<Item = &Group> {
+        self.addressed().filter(|(_, reception)| !matches!(reception, Reception::Known)).map(|(group, _)| group)
+    }
+
+    pub fn check(&mut self, context: &mut Context, turn: Turn<'_>, referee: &mut Referee<'_>) -> Result<(), Stop> {
+        for position in 0..self.audience.groups.len() {
+            context.backdrop.space.budget.refill();
+            let reception = self.receive(context, self.audience.groups[position].mind)?;
+            if position == 0 && matches!(reception, Reception::Inconsistent) {
+                return Err(referee.stops(&CONTRADICTION, || self.contradiction(context, turn)));
+            }
+            self.receptions.push(reception);
+        }
+        if self.learners().next().is_none() {
+            return referee.fires(&UNINFORMATIVE, || self.uninformative(context, turn));
+        }
+        if let Some((group, _)) = self.addressed().find(|(_, reception)| matches!(reception, Reception::Inconsistent)) {
+            return referee.fires(&DISAGREEMENT, || self.disagreement(context, turn, group));
+        }
+        if self.addressed().any(|(_, reception)| matches!(reception, Reception::New(answered) if !answered.is_empty()))
+        {
+            return Ok(());
+        }
+        self.check_relevance(context, turn, referee)
+    }
+
+    fn check_relevance(&self, context: &mut Context, turn: Turn<'_>, referee: &mut Referee<'_>) -> Result<(), Stop> {
+        if !referee.heeds(&PARTIAL_ANSWER) && !referee.heeds(&IRRELEVANT) {
+            return Ok(());
+        }
+        context.discard_drafts();
+        let bears = self.learners().try_fold(false, |found, group| {
+            Ok::<_, Stop>(found || context.bears_on_issues(group.mind, self.statement)?)
+        });
+        // Bearing is the cheaper test, and mostly makes the other needless. If it cannot be decided, an answer still can.
+        if bears.as_ref().is_ok_and(|&bears| !referee.heeds(if bears { &PARTIAL_ANSWER } else { &IRRELEVANT })) {
+            return Ok(());
+        }
+        for group in self.learners() {
+            let (space, Mind { theory, agenda, .. }) = (&mut context.backdrop.space, &mut context.minds[group.mind]);
+            space.budget.refill();
+            if agenda.is_answered_by(theory, space, self.statement)? {
+                return Ok(());
+            }
+        }
+        let bears = bears?;
+        referee.fires(if bears { &PARTIAL_ANSWER } else { &IRRELEVANT }, || self.no_answer(context, turn, bears))
+    }
+
+    pub fn update(self, context: &mut Context, turn: Turn<'_>, chronicle: &mut Chronicle) -> Result<(), Stop> {
+        let Informing { statement, audience, receptions } = self;
+        let saying = context.record(&audience, turn, statement);
+        let has_drafts = !std::mem::take(&mut context.drafted).is_empty();
+        for (position, (group, reception)) in audience.groups.iter().zip(receptions).enumerate() {
+            group
+                .hearers
+                .iter()
+                .for_each(|&hearer| context.parties[hearer].inbox.deliver(audience.speaker, statement, saying));
+            let (space, Mind { theory, agenda, commitments, .. }) =
+                (&mut context.backdrop.space, &mut context.minds[group.mind]);
+            let answered = match reception {
+                Reception::Inconsistent => continue,
+                Reception::New(answered) if has_drafts => Some(answered),
+                _ => None,
+            };
+            if answered.is_none() {
+                space.budget.refill();
+                theory.assume(space, statement)?;
+            }
+            theory.keep();
+            agenda.note_statement(&mut space.store, &answered.unwrap_or_default());
+            if *commitments.entry(statement).or_insert(saying) == saying && chronicle.is_kept() {
+                for &party in [audience.speaker].iter().filter(|_| position == 0).chain(&group.hearers) {
+                    chronicle.gain(Some(context.name(party)), "commitment", context.backdrop.text(statement));
+                }
+            }
+        }
+        context.parties[audience.speaker].stated.insert(statement);
+        Ok(())
+    }
+
+    fn contradiction(&self, context: &mut Context, turn: Turn<'_>) -> Objection {
+        let (speaker, mind, text) =
+            (&turn.act.speaker, self.audience.groups[0].mind, context.backdrop.text(self.statement));
+        let conflict = context.minds[mind].theory.conflict(&mut context.backdrop.space, self.statement);
+        let said: Vec<Id> = conflict.iter().copied().filter(|&other| context.backdrop.given(other).is_none()).collect();
+        let retractable = said.iter().find(|other| context.parties[self.audience.speaker].stated.contains(other));
+        let help = match (retractable, said.is_empty()) {
+            (Some(&own), _) => format!("to correct itself, {speaker} may first retract {}", context.backdrop.text(own)),
+            (None, false) => {
+                format!("{speaker} holds what it was told unless it says `reject`, or the teller retracts it")
+            }
+            (None, true) => "correct this statement, or the givens if they are wrong".to_owned(),
+        };
+        let opposed = match (&conflict[..], &said[..]) {
+            ([], _) => "itself".to_owned(),
+            (_, []) => "the givens".to_owned(),
+            _ => series(said.iter().map(|&other| context.backdrop.text(other)), "together with"),
+        };
+        Objection::new(format!("{speaker} says {text}, which contradicts {opposed}"))
+            .help(help)
+            .label("cannot also be true")
+            .related(context.notes(mind, &conflict))
+    }
+
+    fn uninformative(&self, context: &mut Context, turn: Turn<'_>) -> Objection {
+        context.discard_drafts();
+        let (mut notes, mut repeated) = (Vec::new(), true);
+        for (group, _) in self.addressed() {
+            let (space, Mind { theory, commitments, .. }) =
+                (&mut context.backdrop.space, &mut context.minds[group.mind]);
+            let was_said = commitments.contains_key(&self.statement);
+            let support = theory.support(space, self.statement);
+            repeated &= was_said;
+            // A statement that says nothing needs no support, even if it has been made before.
+            notes.extend(context.notes(
+                group.mind,
+                if was_said && !support.is_empty() { std::slice::from_ref(&self.statement) } else { &support },
+            ));
+        }
+        let (speaker, hearers, text) =
+            (&turn.act.speaker, series(&turn.act.addressees, "and"), context.backdrop.text(self.statement));
+        let reason = match (notes.is_empty(), repeated) {
+            (true, _) => "which is true whatever the facts",
+            (_, true) => "which has been said already",
+            _ => "which already follows from what is known",
+        };
+        Objection::new(format!("{speaker} tells {hearers} {text}, {reason}"))
+            .help(format!("{speaker} may leave it out; to confirm what it was told, it may say `acknowledge`"))
+            .label("adds nothing")
+            .related(notes)
+    }
+
+    fn disagreement(&self, context: &mut Context, turn: Turn<'_>, group: &Group) -> Objection {
+        let conflict = context.minds[group.mind].theory.conflict(&mut context.backdrop.space, self.statement);
+        let (speaker, hearer, text) =
+            (&turn.act.speaker, context.name(group.hearers[0]), context.backdrop.text(self.statement));
+        Objection::new(format!("{speaker} says {text}, but {hearer} holds otherwise"))
+            .help(format!(
+                "{hearer} does not take this in; one of the two views would have to be retracted or rejected"
+            ))
+            .label(format!("goes against what {hearer} holds"))
+            .related(context.notes(group.mind, &conflict))
+    }
+
+    fn no_answer(&self, context: &mut Context, turn: Turn<'_>, partial: bool) -> Objection {
+        let (speaker, text) = (&turn.act.speaker, context.backdrop.text(self.statement));
+        let open = self.learners().find_map(|group| OpenQuestions::near(context, group.mind, self.statement));
+        let Some(open) = open else {
+            return Objection::new(format!("{speaker} says {text}, but {} no open question", have(turn)))
+                .help("a statement must answer a question: ask it first, or use `--allow irrelevant` to let agents volunteer")
+                .label("answers nothing");
+        };
+        let objection =
+            match partial {
+                true => Objection::new(format!("{speaker} says {text}, which only bears on {}", open.texts("or")))
+                    .help("say enough to settle it")
+                    .label("leaves it open"),
+                false => Objection::new(format!("{speaker} says {text}, which does not answer {}", open.texts("or")))
+                    .help(open.mismatch.clone().unwrap_or_else(|| {
+                        format!("{speaker} may answer, or say something from which an answer follows")
+                    }))
+                    .label("answers nothing"),
+            };
+        objection.related(open.notes)
+    }
+}
+
+fn have(turn: Turn<'_>) -> String {
+    format!("{} {}", series(&turn.act.addressees, "and"), if turn.act.addressees.len() == 1 { "has" } else { "have" })
+}

@@ -1,0 +1,237 @@
+//! What each party to an exchange holds.
+//!
+//! Parties that have heard all the same acts share one mind, which is copied when an act reaches only some of them.
+//! So two agents who talk to each other, or a thousand who hear one broadcast, cost one theory.
+
+use smallvec::SmallVec;
+
+use super::grounding::Inbox;
+use crate::collections::{IndexMap, Map, Set};
+use crate::games::backdrop::{Backdrop, conflicting_givens, undecided_given};
+use crate::games::questions::{Question, closest_difference};
+use crate::games::turn::Cite;
+use crate::games::{Setting, Stop, Turn};
+use crate::logic::{Agenda, Id, Theory};
+use crate::notation::{Act, Agent, Note};
+
+/// Where every party starts. No act ever changes this mind.
+const BLANK: usize = 0;
+
+#[derive(Clone, Default)]
+pub struct Mind {
+    pub theory: Theory,
+    /// An issue's label is its place among the questions.
+    pub agenda: Agenda,
+    /// Each with its place among the sayings.
+    pub commitments: Map<Id, u32>,
+    members: usize,
+}
+
+pub struct Party {
+    name: Agent,
+    pub mind: usize,
+    /// What it has itself stated, and may retract.
+    pub stated: Set<Id>,
+    pub inbox: Inbox,
+    /// Whether an act that stood has involved it.
+    pub present: bool,
+}
+
+/// An act that stood, or an initial commitment.
+pub struct Saying {
+    pub speaker: usize,
+    pub cite: Cite,
+}
+
+pub struct Asked {
+    pub question: Question,
+    pub saying: u32,
+}
+
+/// The parties to an act that share one mind.
+pub struct Group {
+    pub mind: usize,
+    /// The addressees among them.
+    pub hearers: SmallVec<[usize; 2]>,
+}
+
+pub struct Audience {
+    pub speaker: usize,
+    /// The speaker's comes first.
+    pub groups: SmallVec<[Group; 1]>,
+}
+
+impl Audience {
+    /// Each party, with its mind.
+    pub fn members(&self) -> impl Iterator<Item = (usize, usize)> {
+        let hearers = self.groups.iter().flat_map(|group| group.hearers.iter().map(|&hearer| (hearer, group.mind)));
+        [(self.speaker, self.groups[0].mind)].into_iter().chain(hearers)
+    }
+}
+
+pub struct Context {
+    pub backdrop: Backdrop,
+    pub minds: Vec<Mind>,
+    pub parties: IndexMap<Agent, Party>,
+    pub sayings: Vec<Saying>,
+    pub questions: Vec<Asked>,
+    /// The minds whose theories may hold a statement that was only tried.
+    pub drafted: SmallVec<[usize; 2]>,
+}
+
+impl Context {
+    pub fn new(setting: Setting<'_>) -> Result<Context, Stop> {
+        let (backdrop, theory) = Backdrop::new(setting)?;
+        let minds = vec![Mind { theory, ..Mind::default() }];
+        let mut context = Context {
+            backdrop,
+            minds,
+            parties: IndexMap::default(),
+            sayings: Vec::new(),
+            questions: Vec::new(),
+            drafted: SmallVec::new(),
+        };
+        for holding in context.backdrop.holdings() {
+            let holder = context.party(&holding.agent);
+            let own = context.mind_of_only(&[holder]);
+            let Context { backdrop, minds, sayings, .. } = &mut context;
+            let Mind { theory, commitments, .. } = &mut minds[own];
+            backdrop.space.budget.refill();
+            if !theory
+                .assume(&mut backdrop.space, holding.statement)
+                .map_err(|reason| undecided_given(&holding.cite, reason))?
+            {
+                let others = theory.conflict(&mut backdrop.space, holding.statement);
+                let cite = |other: &Id| {
+                    backdrop.given(*other).or_else(|| Some(&sayings[*commitments.get(other)? as usize].cite))
+                };
+                return Err(conflicting_givens(&holding.cite, others.iter().filter_map(cite)));
+            }
+            theory.keep();
+            commitments.insert(holding.statement, sayings.len() as u32);
+            sayings.push(Saying { speaker: holder, cite: holding.cite });
+        }
+        Ok(context)
+    }
+
+    /// Forgets what an act that did not stand has left, and gives the next piece of work its budget.
+    #[inline]
+    pub fn begin(&mut self) {
+        self.discard_drafts();
+        self.backdrop.space.budget.refill();
+    }
+
+    pub fn discard_drafts(&mut self) {
+        while let Some(mind) = self.drafted.pop() {
+            self.minds[mind].theory.discard(&mut self.backdrop.space.store);
+        }
+    }
+
+    #[inline]
+    pub fn party(&mut self, agent: &Agent) -> usize {
+        let usual = self.parties.keys().take(2).position(|known| known == agent);
+        usual.or_else(|| self.parties.get_index_of(agent)).unwrap_or_else(|| {
+            let party = Party {
+                name: agent.clone(),
+                mind: BLANK,
+                stated: Set::default(),
+                inbox: Inbox::default(),
+                present: false,
+            };
+            self.parties.insert_full(agent.clone(), party).0
+        })
+    }
+
+    pub fn name(&self, party: usize) -> &Agent {
+        &self.parties[party].name
+    }
+
+    /// The mind of these parties, who share one, after parting them from any others who do.
+    pub fn mind_of_only(&mut self, parties: &[usize]) -> usize {
+        let shared = self.parties[parties[0]].mind;
+        if shared != BLANK && self.minds[shared].members == parties.len() {
+            return shared;
+        }
+        self.minds[shared].members = self.minds[shared].members.saturating_sub(parties.len());
+        self.minds.push(Mind { members: parties.len(), ..self.minds[shared].clone() });
+        parties.iter().for_each(|&party| self.parties[party].mind = self.minds.len() - 1);
+        self.minds.len() - 1
+    }
+
+    #[inline]
+    pub fn audience(&mut self, act: &Act) -> Audience {
+        let mut members: SmallVec<[usize; 2]> = act.parties().map(|agent| self.party(agent)).collect();
+        let (speaker, speakers_mind) = (members[0], self.parties[members[0]].mind);
+        members.sort_by_key(|&party| Some(self.parties[party].mind).filter(|&mind| mind != speakers_mind));
+        let (mut groups, mut rest) = (SmallVec::new(), &members[..]);
+        while let Some(&first) = rest.first() {
+            let (alike, others) = rest.split_at(
+                rest.iter().take_while(|&&party| self.parties[party].mind == self.parties[first].mind).count(),
+            );
+            groups.push(Group {
+                mind: self.mind_of_only(alike),
+                hearers: SmallVec::from_slice(&alike[usize::from(first == speaker)..]),
+            });
+            rest = others;
+        }
+        Audience { speaker, groups }
+    }
+
+    /// Notes a statement or a question that stands, and gives its place among the sayings.
+    pub fn record(&mut self, audience: &Audience, turn: Turn<'_>, content: Id) -> u32 {
+        self.backdrop.space.store.make_known(content);
+        self.parties[audience.speaker].inbox.clear();
+        audience.members().for_each(|(party, _)| self.parties[party].present = true);
+        self.sayings.push(Saying { speaker: audience.speaker, cite: turn.cite() });
+        self.sayings.len() as u32 - 1
+    }
+
+    /// "bob said this", at that act.
+    pub fn note(&self, saying: u32, verb: &str) -> Note {
+        let Saying { speaker, cite } = &self.sayings[saying as usize];
+        cite.note(format!("{} {} this", self.name(*speaker), if cite.act.is_some() { verb } else { "holds" }))
+    }
+
+    /// The acts and givens that put these statements into a mind.
+    pub fn notes(&self, mind: usize, statements: &[Id]) -> Vec<Note> {
+        self.backdrop
+            .notes(statements, |statement| Some(self.note(*self.minds[mind].commitments.get(&statement)?, "said")))
+    }
+
+    /// The question by which a mind holds an issue.
+    pub fn asked(&self, mind: usize, issue: Id) -> Option<&Asked> {
+        self.questions.get(self.minds[mind].agenda.label(issue)? as usize)
+    }
+
+    pub fn asker(&self, asked: &Asked) -> usize {
+        self.sayings[asked.saying as usize].speaker
+    }
+
+    pub fn is_open(&mut self, mind: usize, issue: Id) -> Result<bool, Stop> {
+        let Mind { theory, agenda, .. } = &mut self.minds[mind];
+        Ok(agenda.is_open(theory, &mut self.backdrop.space, issue)?)
+    }
+
+    pub fn bears_on_issues(&mut self, mind: usize, content: Id) -> Result<bool, Stop> {
+        let (atoms, Mind { theory, agenda, .. }) = (self.backdrop.widened_atoms(content)?, &mut self.minds[mind]);
+        Ok(agenda.is_borne_on(theory, &mut self.backdrop.space, &atoms)?)
+    }
+
+    /// A few of a mind's open issues, the most like `content` first. This only serves an explanation, so it never fails.
+    pub fn nearest_open(&mut self, mind: usize, content: Id) -> Vec<Id> {
+        const CONSIDERED: usize = 16;
+        const SHOWN: usize = 3;
+        let (space, Mind { theory, agenda, .. }) = (&mut self.backdrop.space, &mut self.minds[mind]);
+        let mut issues = agenda.open_issues(theory, space, CONSIDERED).unwrap_or_default().into_vec();
+        for atom in space.store.atoms(content).into_iter().take(SHOWN) {
+            issues.extend(agenda.resembling(&mut space.store, atom, CONSIDERED));
+        }
+        let mut seen = Set::default();
+        issues.retain(|&issue| seen.insert(issue) && agenda.is_open(theory, space, issue).unwrap_or(false));
+        issues.sort_by_cached_key(|&issue| {
+            closest_difference(&mut space.store, issue, content).map_or(usize::MAX, |places| places.len())
+        });
+        issues.truncate(SHOWN);
+        issues
+    }
+}

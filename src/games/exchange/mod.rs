@@ -1,0 +1,141 @@
+//! Information exchange: statements must be consistent, new and relevant, and questions new and to the point.
+
+mod asking;
+mod grounding;
+mod informing;
+mod minds;
+mod outlook;
+
+use grounding::Grounding;
+use informing::Informing;
+use minds::Context;
+
+use super::environment::Setting;
+use super::game::Game;
+use super::questions::Question;
+use super::rulebook::{ActType, Rulebook};
+use super::rules;
+use super::turn::{Chronicle, Outcome, Outlook, Referee, Stop, Takes, Turn, statement};
+use asking::Asking;
+
+pub struct Exchange(Rulebook);
+
+impl Default for Exchange {
+    fn default() -> Self {
+        let rules = [
+            &rules::CONTRADICTION,
+            &rules::UNINFORMATIVE,
+            &rules::DISAGREEMENT,
+            &rules::PARTIAL_ANSWER,
+            &rules::IRRELEVANT,
+            &rules::NAME_OR_VARIABLE,
+            &rules::REPEATED_QUESTION,
+            &rules::OFF_TOPIC,
+            &rules::ANSWERED_QUESTION,
+            &rules::UNMATCHED_REPLY,
+        ];
+        Exchange(Rulebook {
+            name: "exchange".into(),
+            aliases: &["inf_ex", "info_exch"],
+            summary: "Questions and answers: what is said must be consistent, new and relevant.".into(),
+            description: "There may be any number of parties. Each holds the givens, its own commitments, and the \
+                issues that it has asked or been asked. A statement has no free variables. The answers to an issue \
+                are its instances, and that there is none; for an issue without variables, yes and no. An issue is \
+                settled for an agent once an answer follows from what that agent holds, and until then it is open.\n\n\
+                A statement answers if it makes a new answer to some issue follow, even to a settled one. It bears \
+                on an open issue if it has an atom of that issue, or of the body of a rule that leads there. By \
+                `given part_of(soles, shoes)`, what is said of soles also bears on questions about shoes. Only \
+                addressees to whom a statement is new are considered.\n\n\
+                An agent with open issues may ask only what bears on them, or what would settle one if it were \
+                true. `given ann holds F` gives an agent a commitment from the start."
+                .into(),
+            two_party: false,
+            acts: vec![
+                ActType::new(&["question"], "question(i, J, Q)", "i and all of J hold the issue Q.").opening(),
+                ActType::new(&["inform"], "inform(i, J, F)", "Commits i to F, and each of J that holds nothing against it.").opening(),
+                ActType::new(
+                    &["acknowledge"],
+                    "acknowledge(j, i[, F])",
+                    "Confirms a statement that i has made to j since j last informed, asked or retracted; without F, the latest.",
+                ),
+                ActType::new(&["reject"], "reject(j, i[, F])", "Like `acknowledge`, but takes F out of j's commitments."),
+                ActType::new(&["retract"], "retract(i, J, F)", "Takes F, which i itself stated, out of the commitments of i and J."),
+            ],
+            rules: rules.map(Clone::clone).into(),
+            endings: "It never closes. It ends in success if every question is settled for the agent who asked it, and else open.".into(),
+            example: "given morning(F) :- dep_time(F, T), T < 12:00\nquestion(ann, bob, morning(kl108))\ninform(bob, ann, dep_time(kl108, 9:34))\nacknowledge(ann, bob)",
+            source: None,
+        })
+    }
+}
+
+pub enum Move {
+    Question(Asking),
+    Inform(Informing),
+    Ground(Grounding),
+}
+
+impl Game for Exchange {
+    type Context = Context;
+    type Move = Move;
+
+    fn rulebook(&self) -> &Rulebook {
+        &self.0
+    }
+
+    fn initial_context(&self, setting: Setting<'_>) -> Result<Context, Stop> {
+        Context::new(setting)
+    }
+
+    fn read(&self, context: &mut Context, turn: Turn<'_>, kind: usize) -> Result<Move, Stop> {
+        context.begin();
+        if kind == 0 {
+            let question =
+                Question::read(&mut context.backdrop, turn.required_content(Takes::NoRider, "gate(kl108, G)")?)?;
+            return Ok(Move::Question(Asking::new(question, context.audience(turn.act))));
+        }
+        let mut read = |content| Ok::<_, Stop>(context.backdrop.space.store.intern(statement(content)?)?);
+        let required = || turn.required_content(Takes::NoRider, "gate(kl108, d7)");
+        Ok(match kind {
+            1 => Move::Inform(Informing::new(read(required()?)?, context.audience(turn.act))),
+            4 => Move::Ground(Grounding::Retract(read(required()?)?)),
+            _ => {
+                let named = turn.content(Takes::NoRider)?.map(read).transpose()?;
+                Move::Ground(Grounding::Reply { rejects: kind == 3, named, matched: Vec::new() })
+            }
+        })
+    }
+
+    fn check(
+        &self,
+        context: &mut Context,
+        turn: Turn<'_>,
+        play: &mut Move,
+        referee: &mut Referee<'_>,
+    ) -> Result<(), Stop> {
+        match play {
+            Move::Question(asking) => asking.check(context, turn, referee),
+            Move::Inform(informing) => informing.check(context, turn, referee),
+            Move::Ground(grounding) => grounding.check(context, turn, referee),
+        }
+    }
+
+    fn update(&self, context: &mut Context, turn: Turn<'_>, play: Move, chronicle: &mut Chronicle) -> Result<(), Stop> {
+        let was_open = if chronicle.is_kept() { outlook::recent_open_questions(context, turn) } else { Vec::new() };
+        match play {
+            Move::Question(asking) => asking.update(context, turn, chronicle),
+            Move::Inform(informing) => informing.update(context, turn, chronicle)?,
+            Move::Ground(grounding) => grounding.update(context, turn, chronicle),
+        }
+        outlook::chronicle_settled(context, was_open, chronicle);
+        Ok(())
+    }
+
+    fn outcome(&self, context: &mut Context) -> Result<Outcome, Stop> {
+        Ok(if outlook::unanswered(context, 1)?.is_empty() { Outcome::Success } else { Outcome::Open })
+    }
+
+    fn outlook(&self, context: &mut Context) -> Result<Outlook, Stop> {
+        outlook::describe(context)
+    }
+}

@@ -1,0 +1,77 @@
+//! What the games that ask for something share: reading a question, and saying how a statement misses it.
+
+use super::backdrop::Backdrop;
+use super::rules::NAME_OR_VARIABLE;
+use super::turn::{Objection, Referee, Stop, proposition};
+use crate::logic::{Formula, Id, Spelling, Store, Variable};
+use crate::words::brief;
+
+#[derive(Clone)]
+pub struct Question {
+    pub issue: Id,
+    spelling: Spelling,
+}
+
+impl Question {
+    pub fn read(backdrop: &mut Backdrop, content: &Formula) -> Result<Question, Stop> {
+        let (issue, spelling) = backdrop.space.store.intern_spelt(proposition(content)?)?;
+        Ok(Question { issue, spelling })
+    }
+
+    pub fn has_variables(&self) -> bool {
+        !self.spelling.is_empty()
+    }
+
+    pub fn text(&self, backdrop: &Backdrop) -> String {
+        brief(backdrop.space.store.formula(self.issue, &self.spelling))
+    }
+
+    /// Tries `name-or-variable`.
+    pub fn check_variables(&self, backdrop: &Backdrop, referee: &mut Referee<'_>) -> Result<(), Stop> {
+        let looks_like_a_name = |Variable { name, marked }: &&Variable| {
+            let is_known = || {
+                [name.to_lowercase(), name.clone()].into_iter().any(|spelt| backdrop.space.store.knows_constant(spelt))
+            };
+            !marked
+                && name.starts_with(char::is_uppercase)
+                && (name.chars().filter(char::is_ascii_digit).count() >= 2 || is_known())
+        };
+        let Some(variable) = self.spelling.iter().find(looks_like_a_name) else { return Ok(()) };
+        referee.fires(&NAME_OR_VARIABLE, || {
+            let name = brief(&variable.name);
+            Objection::new(format!("`{name}` is read as a variable, so anything in its place would be an answer")).help(
+                format!(
+                    "if it is a name, write `{}` or '{name}'; if it is a variable, write `?{name}`",
+                    name.to_lowercase()
+                ),
+            )
+        })
+    }
+}
+
+/// The pairs of ground terms at which two terms differ; `None` if they are not even of one predicate.
+fn differences(store: &Store, asked: Id, said: Id) -> Option<Vec<(Id, Id)>> {
+    let ((head, these), (other, those)) = (store.parts(asked), store.parts(said));
+    let pairs = these.iter().zip(those).filter(|&(&this, &that)| !store.unifiable(this, that));
+    let narrowed = |(&this, &that): (&Id, &Id)| {
+        differences(store, this, that).filter(|inner| !inner.is_empty()).unwrap_or_else(|| vec![(this, that)])
+    };
+    (head == other && these.len() == those.len()).then(|| pairs.flat_map(narrowed).collect())
+}
+
+/// Where `content` differs from `issue`, between their two most alike atoms of one predicate.
+pub fn closest_difference(store: &mut Store, issue: Id, content: Id) -> Option<Vec<(Id, Id)>> {
+    const ATOMS_COMPARED: usize = 16;
+    let (asked, said) = (store.atoms(issue), store.atoms(content));
+    let pairs = asked
+        .iter()
+        .take(ATOMS_COMPARED)
+        .flat_map(|&one| said.iter().take(ATOMS_COMPARED).map(move |&other| (one, other)));
+    pairs.filter_map(|(one, other)| differences(store, one, other)).min_by_key(Vec::len)
+}
+
+/// "asked about kl108; this is about kl109", in part.
+pub fn mismatch(backdrop: &mut Backdrop, issue: Id, content: Id) -> Option<(String, String)> {
+    let &(asked, said) = closest_difference(&mut backdrop.space.store, issue, content)?.first()?;
+    Some((backdrop.text(asked), backdrop.text(said)))
+}
