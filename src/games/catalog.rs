@@ -2,6 +2,9 @@
 
 use std::sync::Arc;
 
+use super::commitment::Commitment;
+use super::contract_net::ContractNet;
+use super::dispute::Dispute;
 use super::exchange::Exchange;
 use super::game::AnyGame;
 use super::negotiation::Negotiation;
@@ -19,7 +22,15 @@ pub struct Catalog {
 
 impl Default for Catalog {
     fn default() -> Self {
-        Catalog { built_in: vec![Arc::new(Negotiation::default()), Arc::new(Exchange::default())] }
+        Catalog {
+            built_in: vec![
+                Arc::new(Negotiation::default()),
+                Arc::new(Exchange::default()),
+                Arc::new(ContractNet::default()),
+                Arc::new(Dispute::default()),
+                Arc::new(Commitment::default()),
+            ],
+        }
     }
 }
 

@@ -2,6 +2,9 @@
 
 mod backdrop;
 mod catalog;
+mod commitment;
+mod contract_net;
+mod dispute;
 mod environment;
 mod exchange;
 mod game;
@@ -15,4 +18,4 @@ pub use catalog::{Catalog, SharedGame, unknown};
 pub use environment::{Environment, Premise, Setting};
 pub use game::Dialogue;
 pub use rulebook::{Level, Rule, Rulebook, Text};
-pub use turn::{Call, Change, Chronicle, Objection, Outcome, Outlook, Referee, Stop, Turn};
+pub use turn::{Call, Change, Chronicle, Objection, Outcome, Outlook, Referee, Stop, Takes, Turn};

@@ -50,6 +50,11 @@ impl<'a> Turn<'a> {
         Ok(act.content.as_ref())
     }
 
+    pub fn no_content(&self) -> Result<(), Stop> {
+        let refusal = || Stop::bad_content(format!("`{}` takes no content", self.act.kind), "leave it out");
+        self.act.content.as_ref().map_or(Ok(()), |_| Err(refusal()))
+    }
+
     pub fn required_content(&self, takes: Takes, example: &str) -> Result<&'a Formula, Stop> {
         self.content(takes)?.ok_or_else(|| {
             let Act { kind, speaker, .. } = self.act;

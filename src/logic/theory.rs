@@ -90,7 +90,7 @@ impl Theory {
     }
 
     /// Whether the model speaks of every term. While a variable ranges over all things, it only covers those mentioned.
-    pub(super) fn has_total_model(&self) -> bool {
+    pub fn has_total_model(&self) -> bool {
         self.features.ranging == 0
     }
 

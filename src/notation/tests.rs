@@ -1,7 +1,6 @@
 use std::io::Read;
 
 use proptest::prelude::*;
-use proptest::test_runner::{Config, RngSeed};
 use rust_decimal::Decimal;
 
 use super::*;
@@ -268,7 +267,7 @@ fn statements() -> impl Strategy<Value = Statement> {
 }
 
 proptest! {
-    #![proptest_config(Config { cases: 1000, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
+    #![proptest_config(crate::seeded(1000))]
 
     #[test]
     fn printing_and_parsing_gives_the_same_statement(statement in statements()) {

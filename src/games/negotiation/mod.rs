@@ -128,10 +128,7 @@ impl Game for Negotiation {
             0 => Move::Propose(read_offer(turn.required_content(Takes::NoRider, "price(40)")?)?),
             1 => Move::Accept(optional()?),
             2 => Move::Reject(optional()?),
-            _ if turn.act.content.is_some() => {
-                return Err(Stop::bad_content("`withdraw` takes no content", "leave it out"));
-            }
-            _ => Move::Withdraw,
+            _ => turn.no_content().map(|()| Move::Withdraw)?,
         };
         match &play {
             Move::Propose(offer) => context.valuation.admit_proposal(turn, side, offer)?,

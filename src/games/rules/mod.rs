@@ -20,13 +20,17 @@ macro_rules! rule {
     };
 }
 
+mod arguments;
 mod general;
 mod information;
 mod offers;
+mod promises;
 
+pub use arguments::*;
 pub use general::*;
 pub use information::*;
 pub use offers::*;
+pub use promises::*;
 
 /// The rules that belong to no one game.
 pub static GENERAL: [&super::Rule; 7] =

@@ -1,0 +1,115 @@
+//! What the facts make of requests and promises: which they meet, make due, break or rule out.
+
+use super::ledger::{Ledger, Status, Terms};
+use crate::collections::{IndexSet, Map};
+use crate::games::backdrop::Backdrop;
+use crate::games::turn::Cite;
+use crate::games::{Setting, Stop};
+use crate::logic::{Decided, Id, Theory, Workspace};
+use crate::notation::{Agent, Note};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Fate {
+    Stays(Status),
+    Fulfilled,
+    Broken,
+}
+
+pub struct Facts {
+    pub backdrop: Backdrop,
+    /// It holds the act being judged as a draft.
+    pub theory: Theory,
+    /// Each part of a conjunction is a fact of its own, so that it can be replaced alone.
+    informed: Map<Id, Cite>,
+}
+
+/// The formulas in the ledger that `statement` may help to decide.
+fn watched_near(theory: &Theory, space: &mut Workspace, ledger: &Ledger, statement: Id) -> Decided<IndexSet<Id>> {
+    let all = || ledger.live().flat_map(|entry| [Some(entry.terms.content), entry.terms.condition]).flatten().collect();
+    Ok(theory.influence(space, statement)?.on(space, &ledger.watched)?.unwrap_or_else(all))
+}
+
+impl Facts {
+    pub fn new(setting: Setting<'_>) -> Result<Facts, Stop> {
+        let (backdrop, theory) = Backdrop::new(setting)?;
+        Ok(Facts { backdrop, theory, informed: Map::default() })
+    }
+
+    pub fn notes(&self, statements: &[Id]) -> Vec<Note> {
+        self.backdrop.notes(statements, |statement| Some(self.informed.get(&statement)?.note("this was reported")))
+    }
+
+    /// The informed negations that this statement replaces.
+    fn replaced(&mut self, statement: Id) -> Vec<Id> {
+        let store = &mut self.backdrop.space.store;
+        let atoms: Vec<Id> = store
+            .conjuncts(statement)
+            .into_iter()
+            .filter(|&part| matches!(store.literal(part), Some((_, true))))
+            .collect();
+        let negations: Vec<Id> = atoms.into_iter().map(|atom| store.negation(atom)).collect();
+        negations
+            .into_iter()
+            .filter(|negation| self.informed.contains_key(negation) && self.backdrop.given(*negation).is_none())
+            .collect()
+    }
+
+    /// Drafts a statement, and gives the watched formulas that it may decide; or else what it contradicts.
+    pub fn draft(&mut self, statement: Id, ledger: &Ledger) -> Decided<Result<IndexSet<Id>, Vec<Id>>> {
+        for negation in self.replaced(statement) {
+            self.theory.retract(&mut self.backdrop.space.store, negation);
+        }
+        let (space, mark) = (&mut self.backdrop.space, self.theory.mark());
+        let near = watched_near(&self.theory, space, ledger, statement)?;
+        for part in space.store.conjuncts(statement) {
+            if !self.theory.assume(space, part)? {
+                self.theory.undo(&mut space.store, mark);
+                return Ok(Err(self.theory.conflict(space, statement)));
+            }
+        }
+        Ok(Ok(near))
+    }
+
+    pub fn keep(&mut self, statement: Id, cite: &Cite) {
+        self.theory.keep();
+        for negation in self.replaced(statement) {
+            self.informed.remove(&negation);
+        }
+        let parts = self.backdrop.space.store.conjuncts(statement);
+        let cite = if parts.len() > 1 { Cite { place: cite.place.abridged(), ..*cite } } else { cite.clone() };
+        parts.into_iter().for_each(|part| _ = self.informed.entry(part).or_insert_with(|| cite.clone()));
+    }
+
+    pub fn fate(&mut self, terms: Terms, status: Status) -> Decided<Fate> {
+        let (theory, space) = (&mut self.theory, &mut self.backdrop.space);
+        if theory.entails(space, terms.content)? {
+            return Ok(Fate::Fulfilled);
+        }
+        let is_due = status == Status::Due
+            || (status == Status::Waiting
+                && terms.condition.map_or(Ok(true), |condition| theory.entails(space, condition))?);
+        Ok(match is_due {
+            false => Fate::Stays(status),
+            true if terms.deadline.is_none() && !theory.admits(space, terms.content)? => Fate::Broken,
+            true => Fate::Stays(Status::Due),
+        })
+    }
+
+    /// If `content` cannot be promised, the facts and the debtor's due contents that stand against it. A due content
+    /// that the facts already deny, as after "not yet", is left out: it is no fault of the new promise.
+    pub fn obstacles(&mut self, content: Id, debtor: &Agent, ledger: &Ledger) -> Decided<Option<Vec<Id>>> {
+        let (space, mut connected, mut next) = (&mut self.backdrop.space, IndexSet::from_iter([content]), 0);
+        while let Some(&formula) = connected.get_index(next) {
+            next += 1;
+            connected.extend(
+                watched_near(&self.theory, space, ledger, formula)?
+                    .into_iter()
+                    .filter(|&owed| ledger.due_from(debtor, owed).is_some()),
+            );
+        }
+        self.theory.supposing(space, |theory, space| {
+            connected.iter().skip(1).try_for_each(|&owed| theory.assume(space, owed).map(drop))?;
+            Ok((!theory.admits(space, content)?).then(|| theory.conflict(space, content)))
+        })
+    }
+}

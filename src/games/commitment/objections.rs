@@ -1,0 +1,156 @@
+//! Puts requests and promises into words.
+
+use super::Context;
+use super::ledger::{Entry, Parties, Status, Terms};
+use crate::games::{Objection, Outlook, Turn};
+use crate::logic::{Id, Quantity};
+use crate::notation::Note;
+use crate::words::series;
+
+/// How many open matters a message names.
+const NAMED: usize = 3;
+
+impl Entry {
+    fn note(&self) -> Note {
+        let Parties { debtor, creditor } = &self.parties;
+        self.cite.note(if self.status == Status::Requested {
+            format!("{creditor}'s request")
+        } else {
+            format!("{debtor}'s promise to {creditor}")
+        })
+    }
+
+    fn blamed(&self, objection: Objection) -> Objection {
+        Objection { culprit: Some(self.parties.debtor.clone()), ..objection.related([self.note()]) }
+    }
+}
+
+impl Context {
+    pub fn text(&self, terms: Terms) -> String {
+        let backdrop = &self.facts.backdrop;
+        let condition =
+            terms.condition.map(|condition| format!(" when {}", backdrop.text(condition))).unwrap_or_default();
+        format!(
+            "{}{condition}{}",
+            backdrop.text(terms.content),
+            terms.deadline.map(|deadline| format!(" by {deadline}")).unwrap_or_default()
+        )
+    }
+
+    pub fn repeated(&self, earlier: &[usize]) -> Objection {
+        let entries = || earlier.iter().map(|&number| &self.ledger.entries[number]);
+        let (Entry { parties: Parties { creditor, .. }, terms, .. }, debtors) =
+            (&self.ledger.entries[earlier[0]], series(entries().map(|entry| &entry.parties.debtor), "and"));
+        Objection::new(format!("{creditor} asks {debtors} again for {}", self.text(*terms)))
+            .help(format!("{creditor} may wait for an answer, or cancel"))
+            .label("repeats it")
+            .related(entries().map(Entry::note))
+    }
+
+    pub fn unmatched(&self, turn: Turn<'_>, parties: &Parties, promises_too: bool) -> Objection {
+        let (speaker, kind, Parties { debtor, creditor }) = (&turn.act.speaker, &turn.act.kind, parties);
+        let promises = self.ledger.between(parties, false, None).filter(|_| promises_too);
+        let open: Vec<&Entry> = promises
+            .chain(self.ledger.between(parties, true, None))
+            .take(NAMED)
+            .map(|number| &self.ledger.entries[number])
+            .collect();
+        let such = if open.is_empty() { "" } else { " such" };
+        let problem = match promises_too {
+            true => format!("{debtor} has no{such} promise to {creditor}, or request from it"),
+            false => format!("no{such} request from {creditor} is pending"),
+        };
+        let help = match open.is_empty() {
+            true if !promises_too => format!("to commit itself unasked, {speaker} may `promise`"),
+            true => "a promise is gone once it is fulfilled, broken or dropped".to_owned(),
+            false => format!("{speaker} may name {}", series(open.iter().map(|entry| self.text(entry.terms)), "or")),
+        };
+        Objection::new(format!("{speaker} sends `{kind}`, but {problem}"))
+            .help(help)
+            .related(open.into_iter().map(Entry::note))
+    }
+
+    pub fn conflicting(&self, entry: &Entry, obstacles: &[Id]) -> Objection {
+        let (debtor, backdrop) = (&entry.parties.debtor, &self.facts.backdrop);
+        let is_fact = |&&statement: &&Id| !self.facts.notes(&[statement]).is_empty();
+        let owed: Vec<&Entry> = obstacles
+            .iter()
+            .filter(|obstacle| !is_fact(obstacle))
+            .filter_map(|&owed| Some(&self.ledger.entries[self.ledger.due_from(debtor, owed)?]))
+            .collect();
+        let debts = series(
+            owed.iter().map(|owed| format!("{} to {}", backdrop.text(owed.terms.content), owed.parties.creditor)),
+            "and",
+        );
+        let (problem, help) = match owed.is_empty() {
+            true => ("the facts rule that out".to_owned(), format!("{debtor} may promise something else")),
+            false => (
+                format!("it already owes {debts}"),
+                format!("{debtor} may promise something else, or first give up the earlier promise with `failure`"),
+            ),
+        };
+        Objection::new(format!("{debtor} promises {}, but {problem}", backdrop.text(entry.terms.content)))
+            .help(help)
+            .label("cannot also be kept")
+            .related(self.facts.notes(obstacles))
+            .related(owed.into_iter().map(Entry::note))
+    }
+
+    pub fn contradiction(&self, turn: Turn<'_>, statement: Id, conflict: &[Id]) -> Objection {
+        Objection::new(format!(
+            "{} says {}, which contradicts the facts",
+            turn.act.speaker,
+            self.facts.backdrop.text(statement)
+        ))
+        .help("a fact stays a fact, except that an atom replaces its own negation: \"not yet\", then \"done\"")
+        .label("cannot also be true")
+        .related(self.facts.notes(conflict))
+    }
+
+    pub fn late(&self, entry: &Entry, now: Quantity) -> Objection {
+        let Parties { debtor, creditor } = &entry.parties;
+        let objection = Objection::new(format!(
+            "{debtor} owed {creditor} {}, and at {now} it has not been reported",
+            self.text(entry.terms)
+        ));
+        entry.blamed(
+            objection
+                .help(format!("{debtor} had until then to inform of it, or to say `failure`"))
+                .label("shows that the time is up")
+                .on_whole_act(),
+        )
+    }
+
+    pub fn broken(&mut self, entry: &Entry) -> Objection {
+        let (Parties { debtor, creditor }, space) = (&entry.parties, &mut self.facts.backdrop.space);
+        let conflict = self.facts.theory.conflict(space, entry.terms.content);
+        let objection =
+            Objection::new(format!("{debtor} promised {creditor} {}, which is now ruled out", self.text(entry.terms)))
+                .help(format!(
+                    "{debtor} could have said `failure` first; for \"not yet\" to be no breach, a promise needs a `by`"
+                ))
+                .label("shows that it is broken");
+        entry.blamed(objection.related(self.facts.notes(&conflict)))
+    }
+
+    pub fn describe(&self) -> Outlook {
+        let mut outlook = Outlook::default();
+        for entry in self.ledger.live() {
+            let (Parties { debtor, creditor }, terms, content) =
+                (&entry.parties, self.text(entry.terms), self.facts.backdrop.text(entry.terms.content));
+            if entry.status == Status::Requested {
+                outlook
+                    .outstanding
+                    .push(entry.cite.note(format!("{debtor} has not answered {creditor}'s request for {terms}")));
+                outlook.may(debtor, format!("agree to or refuse {content}"));
+            } else {
+                outlook.outstanding.extend(
+                    (entry.status == Status::Due).then(|| entry.cite.note(format!("{debtor} owes {creditor} {terms}"))),
+                );
+                outlook.may(debtor, format!("inform {creditor} of {content}, or of its failure"));
+            }
+            outlook.may(creditor, format!("cancel {content}"));
+        }
+        outlook
+    }
+}
