@@ -1,4 +1,24 @@
-//! A linter for dialogues between software agents.
+//! A linter for dialogues between software agents: it checks what the messages say, not only their order.
+//!
+//! Give a [`Monitor`] each act in dialint's notation, and it says whether the act is coherent, and if not, why.
+//!
+//! ```
+//! use dialint::{Monitor, Options, Outcome, Verdict};
+//!
+//! let mut monitor = Monitor::new(Options::default());
+//! monitor.play("propose(s, b, price(40))")?;
+//! monitor.play("propose(b, s, price(30))")?;
+//!
+//! let tried = monitor.try_act("propose(s, b, price(45))")?;
+//! assert_eq!(tried.verdict(), Verdict::Incoherent);
+//! assert_eq!(tried.findings()[0].message(), "seller s raised its price from 40 to 45");
+//!
+//! assert_eq!(monitor.play("accept(s, b)")?.verdict(), Verdict::Coherent);
+//! assert_eq!(monitor.end(None).map(|ending| ending.outcome()), Some(Outcome::Success));
+//! # Ok::<(), dialint::InputError>(())
+//! ```
+//!
+//! The notation and the games are in the manual: see `dialint man notation` and `dialint man games`.
 
 mod cli;
 mod collections;
@@ -13,6 +33,9 @@ mod words;
 /// The whole of the `dialint` binary, which gives its exit status. It is no part of the library's interface.
 #[doc(hidden)]
 pub use cli::run as run_command_line;
+pub use games::{Level, Outcome};
+pub use monitor::{Ending, Finding, Judgement, Monitor, Options, Verdict};
+pub use notation::InputError;
 
 /// The settings of every property test: the same cases on each run, and no files written.
 #[cfg(test)]

@@ -3,13 +3,13 @@
 use std::env;
 use std::ffi::OsString;
 use std::io::IsTerminal;
-use std::num::NonZeroUsize;
+use std::num::{NonZeroU64, NonZeroUsize};
 use std::path::PathBuf;
 
 use clap::{Args, CommandFactory, Parser, Subcommand, ValueEnum};
 
 use super::levels::Levels;
-use crate::report::{Format, Palette};
+use crate::report::{Audience, Format, Palette, trace};
 
 const AFTER_HELP: &str = "\
 Examples:
@@ -34,6 +34,20 @@ pub struct Cli {
 pub enum Command {
     /// Check transcripts; this is also what happens with no command
     Check(Check),
+    /// Answer each incoherent act of a live stream with a violation report
+    ///
+    /// The report is an act in the notation, from the mediator to the violator and the addressees. With --format json,
+    /// every act gets one line with its verdict. A malformed statement is reported and skipped.
+    Mediate(Live),
+    /// Pass a live stream on, without its incoherent acts
+    ///
+    /// Acts that stand, and all other statements, go to standard output as written. Blocked acts are explained on
+    /// standard error, in the chosen format. A malformed statement is reported and skipped.
+    Filter(Live),
+    /// Say what is outstanding and what each agent may say now, or try an act
+    Next(Next),
+    /// Replay a transcript, showing what each act changed
+    Trace(Trace),
     /// List the games and rules, or explain one
     Explain(Explain),
     /// Show a page of the manual, or save them all
@@ -53,12 +67,52 @@ pub struct Check {
     /// How to write findings
     #[arg(long, value_enum, default_value_t, ignore_case = true)]
     pub format: Format,
-    /// Go on judging a session after its first incoherent act
-    #[arg(long)]
-    pub all: bool,
     /// Use at most N threads, by default one for each core; the output is the same
     #[arg(long, short, value_name = "N")]
     pub jobs: Option<NonZeroUsize>,
+    #[command(flatten)]
+    pub common: Common,
+}
+
+#[derive(Args)]
+pub struct Live {
+    /// A file or a named pipe; by default, standard input
+    pub path: Option<PathBuf>,
+    /// How to write reports
+    #[arg(long, value_enum, default_value_t, ignore_case = true)]
+    pub format: Audience,
+    #[command(flatten)]
+    pub common: Common,
+}
+
+#[derive(Args)]
+pub struct Next {
+    /// The transcript so far; by default, standard input
+    pub path: Option<PathBuf>,
+    /// Judge this act as if it came next, and exit with its status
+    #[arg(long = "try", value_name = "ACT")]
+    pub act: Option<String>,
+    /// Speak only of this session
+    #[arg(long, value_name = "NAME")]
+    pub session: Option<String>,
+    /// How to write the answer
+    #[arg(long, value_enum, default_value_t, ignore_case = true)]
+    pub format: Audience,
+    #[command(flatten)]
+    pub common: Common,
+}
+
+#[derive(Args)]
+pub struct Trace {
+    /// Files, folders to search, or - for standard input, which is also the default
+    #[arg(value_name = "PATH")]
+    pub paths: Vec<PathBuf>,
+    /// Show only this session
+    #[arg(long, value_name = "NAME")]
+    pub session: Option<String>,
+    /// How to show the replay
+    #[arg(long, value_enum, default_value_t, ignore_case = true, id = "format")]
+    pub format: trace::Medium,
     #[command(flatten)]
     pub common: Common,
 }
@@ -83,6 +137,15 @@ pub struct Judging {
     /// Play every session as this game
     #[arg(long)]
     pub game: Option<String>,
+    /// Go on judging a session after its first incoherent act; only `check` ever stops
+    #[arg(long)]
+    pub all: bool,
+    /// Sort acts that name no session into sessions, by where they are coherent
+    #[arg(long)]
+    pub classify: bool,
+    /// Refuse every act of an agent after its Nth violation
+    #[arg(long, value_name = "N")]
+    pub ban_after: Option<NonZeroU64>,
     /// An agent that buys in negotiations; may be repeated
     #[arg(long, value_name = "NAME")]
     pub buyer: Vec<String>,
@@ -157,7 +220,11 @@ impl Cli {
 impl Command {
     fn common(&self) -> Option<&Common> {
         match self {
-            Command::Check(Check { common, .. }) => Some(common),
+            Command::Check(Check { common, .. })
+            | Command::Mediate(Live { common, .. })
+            | Command::Filter(Live { common, .. })
+            | Command::Next(Next { common, .. })
+            | Command::Trace(Trace { common, .. }) => Some(common),
             _ => None,
         }
     }

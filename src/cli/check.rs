@@ -7,18 +7,23 @@ use std::thread::available_parallelism;
 use anyhow::Result;
 
 use super::arguments::Check;
-use super::console::{Console, Voice};
+use super::console::{Console, Stream, Voice};
 use super::progress::Progress;
 use super::settings::{Manner, Planner};
 use super::{jobs, parallel};
 
 pub fn run(arguments: &Check) -> Result<u8> {
     let Check { paths, format, common, .. } = arguments;
-    let mut planner = Planner::new(&common.judging, Manner { all: arguments.all })?;
+    let mut planner = Planner::new(&common.judging, Manner::Check)?;
     let jobs = jobs::gather(paths, &mut planner)?;
     let reporter = format.reporter(common.color.palette(&io::stdout()), &planner.general().options.catalog);
     let progress = if common.quiet { Progress::default() } else { Progress::of(&jobs) };
-    let console = Console::open(reporter, common, Voice { format: *format, violations: false }, progress.clone());
+    let console = Console::open(
+        reporter,
+        common,
+        Voice { format: *format, violations: planner.general().options.ban_after.is_some(), stream: Stream::Findings },
+        progress.clone(),
+    );
     let threads = || arguments.jobs.or_else(|| available_parallelism().ok()).map_or(1, NonZeroUsize::get);
     let written = parallel::judge_all(&jobs, threads, &progress, |input, message| console.deliver(input, message));
     Ok(console.finish(written))

@@ -12,7 +12,7 @@ use super::pipeline::Message;
 use super::progress::Progress;
 use crate::monitor::Event;
 use crate::notation::InputError;
-use crate::report::{Format, Palette, Reporter, Tally};
+use crate::report::{Format, Palette, Reporter, Tally, short};
 
 /// As shells count them: 128 and the signal's number.
 const SIGNALLED: i32 = 128;
@@ -27,11 +27,23 @@ pub fn write_failure(failure: &io::Error) -> InputError {
     InputError::new(format!("cannot write the output: {failure}"))
 }
 
-/// What a run says on standard error, besides its input errors and its summary.
-#[derive(Clone, Copy, Default)]
+/// What a reporter writes.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Stream {
+    /// Findings, on standard output.
+    Findings,
+    /// Findings, on standard error, because standard output has another use.
+    Explanations,
+    /// Something about acts that is wanted even under `--quiet`. Findings about no act go to standard error.
+    Product,
+}
+
+#[derive(Clone, Copy)]
 pub struct Voice {
+    pub stream: Stream,
     /// The format that input errors are to go with.
     pub format: Format,
+    /// Whether the summary counts violations by agent and by rule.
     pub violations: bool,
 }
 
@@ -52,7 +64,11 @@ struct Streams {
 impl Console {
     /// Under `--quiet` the reporter still runs, unheard.
     pub fn open(reporter: Box<dyn Reporter>, common: &Common, voice: Voice, progress: Progress) -> Console {
-        let out: Box<dyn Write + Send> = if common.quiet { Box::new(io::sink()) } else { Box::new(io::stdout()) };
+        let out: Box<dyn Write + Send> = match voice.stream {
+            Stream::Findings | Stream::Explanations if common.quiet => Box::new(io::sink()),
+            Stream::Explanations => Box::new(io::stderr()),
+            Stream::Findings | Stream::Product => Box::new(io::stdout()),
+        };
         let console = Console(Arc::new(Mutex::new(Streams {
             out: BufWriter::with_capacity(64 << 10, out),
             watched: io::stdout().is_terminal(),
@@ -96,13 +112,21 @@ impl Console {
         match message {
             Message::Event(event) => {
                 tally.count(event);
+                let aside = streams.voice.filter(|(voice, _)| voice.stream == Stream::Product);
                 match event {
+                    Event::Finding(finding)
+                        if finding.act.is_none()
+                            && let Some((_, palette)) = aside =>
+                    {
+                        say(short::finding(palette, input, finding).trim_end());
+                        reporter.finding(out, input, finding)
+                    }
                     Event::Finding(finding) if streams.watched => {
                         progress.aside(|| reporter.finding(out, input, finding).and_then(|()| out.flush()))
                     }
                     Event::Finding(finding) => reporter.finding(out, input, finding),
                     Event::Session(record) => reporter.session(out, input, record),
-                    Event::Act(_) => Ok(()),
+                    Event::Act(record) => reporter.act(out, input, record),
                 }
             }
             Message::Error(error) => {
@@ -130,7 +154,14 @@ impl Console {
             Ok(()) => {
                 let violations =
                     streams.voice.filter(|(voice, _)| voice.violations).and_then(|_| streams.tally.violations());
-                streams.say(&[streams.tally.summary()].into_iter().chain(violations).collect::<Vec<_>>().join("; "));
+                let summary = [streams.tally.summary()].into_iter().chain(violations).collect::<Vec<_>>().join("; ");
+                // Where standard error is a stream of JSON, it must stay one.
+                if streams
+                    .voice
+                    .is_some_and(|(voice, _)| voice.stream != Stream::Explanations || voice.format != Format::Json)
+                {
+                    streams.say(&summary);
+                }
                 status
             }
             // The reader has gone, as after `| head`. What was never read cannot be called coherent.

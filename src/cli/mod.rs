@@ -5,13 +5,17 @@ mod check;
 mod console;
 mod document;
 mod explain;
+mod filter;
 mod jobs;
 mod levels;
 mod manual;
+mod mediate;
+mod next;
 mod parallel;
 mod pipeline;
 mod progress;
 mod settings;
+mod trace;
 
 use std::io::{self, Write};
 
@@ -34,6 +38,10 @@ pub fn run() -> u8 {
 fn dispatch(command: Command) -> Result<u8> {
     match command {
         Command::Check(arguments) => check::run(&arguments),
+        Command::Mediate(arguments) => mediate::run(&arguments),
+        Command::Filter(arguments) => filter::run(&arguments),
+        Command::Next(arguments) => next::run(&arguments),
+        Command::Trace(arguments) => trace::run(&arguments),
         Command::Explain(arguments) => print(&explain::text(&arguments)?),
         Command::Man(arguments) => manual::run(&arguments),
         Command::Completions { shell } => {

@@ -36,6 +36,7 @@ struct Relay<'a> {
     /// The first failure to deliver, after which nothing more is tried.
     delivered: io::Result<()>,
     unflushed: bool,
+    skips_errors: bool,
 }
 
 impl Relay<'_> {
@@ -53,7 +54,7 @@ impl Relay<'_> {
             Ok(written) => judge.feed(written, &mut |event| self.send(Message::Event(event))),
             Err(error) => Err(error.clone()),
         };
-        fed.map_err(|error| self.send(Message::Error(error))).is_ok() && self.delivered.is_ok()
+        (fed.map_err(|error| self.send(Message::Error(error))).is_ok() || self.skips_errors) && self.delivered.is_ok()
     }
 
     fn flush(&mut self) {
@@ -72,7 +73,8 @@ pub fn judge(job: &Job, progress: &Progress, spare_thread: bool, deliver: Delive
     };
     let text = job.source.text(progress.counting(opened.bytes));
     let mut judge = Judge::new(Arc::clone(&plan.options));
-    let mut relay = Relay { deliver, delivered: Ok(()), unflushed: opened.size.is_none() };
+    let mut relay =
+        Relay { deliver, delivered: Ok(()), unflushed: opened.size.is_none(), skips_errors: plan.reading.live };
     let left_out = if spare_thread && opened.size.is_some_and(|size| size >= LARGE_FILE_BYTES) {
         read_ahead(job, &plan, text, |statement| relay.feed(&mut judge, statement))?
     } else {

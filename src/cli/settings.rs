@@ -15,9 +15,13 @@ pub struct Plan {
 }
 
 /// What a subcommand asks for, whatever the flags say.
-#[derive(Clone, Copy, Default)]
-pub struct Manner {
-    pub all: bool,
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Manner {
+    Check,
+    Next,
+    Trace,
+    Mediate,
+    Filter,
 }
 
 pub struct Planner(Arc<Plan>);
@@ -36,8 +40,13 @@ impl Planner {
             options = options.knowledge(&source.name(), source.text(source.open()?.bytes))?;
         }
         options = judging.levels.0.iter().try_fold(options, |options, (rule, level)| options.level(rule, *level))?;
-        options.all = manner.all;
-        Ok(Planner(Arc::new(Plan { options: Arc::new(options), reading: Reading::default() })))
+        let live = matches!(manner, Manner::Mediate | Manner::Filter);
+        options.narrate = manner != Manner::Check;
+        options.all = judging.all || options.narrate;
+        (options.chronicle, options.governs, options.distrust_comments) =
+            (manner == Manner::Trace, manner == Manner::Filter, live);
+        (options.classify, options.ban_after) = (judging.classify, judging.ban_after.map(u64::from));
+        Ok(Planner(Arc::new(Plan { options: Arc::new(options), reading: Reading { live } })))
     }
 
     pub fn general(&self) -> &Arc<Plan> {

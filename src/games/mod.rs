@@ -17,5 +17,6 @@ mod turn;
 pub use catalog::{Catalog, SharedGame, unknown};
 pub use environment::{Environment, Premise, Setting};
 pub use game::Dialogue;
+pub use negotiation::Offer;
 pub use rulebook::{Level, Rule, Rulebook, Text};
 pub use turn::{Call, Change, Chronicle, Objection, Outcome, Outlook, Referee, Stop, Takes, Turn};

@@ -6,6 +6,7 @@ pub type Text = Cow<'static, str>;
 
 /// What happens when a rule fires.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
 pub enum Level {
     /// Nothing is reported.
     Allow,

@@ -236,6 +236,7 @@ impl<'a> Referee<'a> {
 
 /// How a session stands when its acts run out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
 pub enum Outcome {
     /// The dialogue reached its aim.
     Success,

@@ -16,6 +16,16 @@ pub trait Statements: Iterator<Item = Result<Written, InputError>> {
     fn left_out(&self) -> u64 {
         0
     }
+
+    /// The text to pass on for the statement just read, if that is the last from its record.
+    fn verbatim(&mut self, written: &Written) -> Option<Vec<u8>> {
+        Some(written.place.terminated().to_vec())
+    }
+
+    /// What must come before any record that is passed on. It is given once.
+    fn take_heading(&mut self) -> Option<Vec<u8>> {
+        None
+    }
 }
 
 impl<R: Read> Statements for Reader<R> {}

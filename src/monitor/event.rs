@@ -17,6 +17,7 @@ pub enum Event {
 
 /// Whether an act, or all the acts of a session, kept to the rules.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
 pub enum Verdict {
     /// No denied rule fired.
     Coherent,
@@ -126,7 +127,21 @@ pub struct ActRecord {
     pub verdict: Verdict,
     /// Whether it took effect. A skipped act is coherent and does not; one that reveals a breach is not, and does.
     pub stands: bool,
+    /// Each has also been an event of its own.
+    pub findings: Vec<Finding>,
     pub changes: Vec<Change>,
+}
+
+impl ActRecord {
+    /// Whether a governor lets it through.
+    pub fn passes(&self) -> bool {
+        self.stands || self.verdict == Verdict::Coherent
+    }
+
+    /// The findings that make it incoherent or undecided.
+    pub fn faults(&self) -> impl Iterator<Item = &Finding> {
+        self.findings.iter().filter(|finding| finding.level == Level::Deny)
+    }
 }
 
 pub struct SessionRecord {

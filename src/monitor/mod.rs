@@ -1,22 +1,31 @@
 //! Sessions, the choice of game, levels and sanctions. Statements go in and events come out; there is no I/O here.
 
+mod classify;
 mod event;
+mod library;
 mod options;
+mod prospects;
+mod sanctions;
 mod session;
 mod units;
 
 use std::sync::Arc;
 
+use classify::Classes;
 pub use event::{ActRecord, Event, Finding, SessionRecord, Verdict};
+pub use library::{Ending, Judgement, Monitor};
 pub use options::Options;
-use session::{Frame, Mode, Ruling, Session};
+pub use prospects::Prospect;
+use sanctions::Sanctions;
+pub use session::Mode;
+use session::{Frame, Ruling, Session};
 use units::Units;
 
 use crate::collections::Map;
 use crate::games::rules::{EMPTY_TRANSCRIPT, LONE_ACTS};
 use crate::games::{Environment, Level, Objection, Premise, Rule, SharedGame, Text};
 use crate::logic::Name;
-use crate::notation::{Act, Body, Given, InputError, Place, Position, Written};
+use crate::notation::{Act, Body, Focus, Given, InputError, Place, Position, Written};
 
 pub type Sink<'a> = &'a mut dyn FnMut(Event);
 
@@ -37,6 +46,8 @@ pub struct Judge {
     /// The rules that a comment has allowed for the next act.
     allowed: Vec<Text>,
     census: Census,
+    sanctions: Sanctions,
+    classes: Classes,
 }
 
 /// What stands outside any session, and so holds for all of them.
@@ -74,6 +85,8 @@ impl Judge {
             block: None,
             allowed: Vec::new(),
             census: Census::default(),
+            sanctions: Sanctions::default(),
+            classes: Classes::default(),
         }
     }
 
@@ -97,7 +110,7 @@ impl Judge {
                 if self.block == scope {
                     self.block = None;
                 }
-                self.end(scope.as_deref().unwrap_or(UNNAMED), sink);
+                self.end(scope.or_else(|| self.classes.latest()).as_deref().unwrap_or(UNNAMED), sink);
             }
             Body::Allow(_) if self.options.distrust_comments => {}
             Body::Allow(rules) => {
@@ -165,18 +178,55 @@ impl Judge {
 
     #[inline]
     fn act(&mut self, written: &Written, act: &Act, mode: Mode, sink: Sink<'_>) -> Result<(), InputError> {
-        let Judge { options, preamble, sessions, block, allowed, census } = self;
-        if !preamble.givens.is_empty() {
-            preamble.environment = Arc::new(preamble.environment.extended(std::mem::take(&mut preamble.givens)));
+        if !self.preamble.givens.is_empty() {
+            self.preamble.environment =
+                Arc::new(self.preamble.environment.extended(std::mem::take(&mut self.preamble.givens)));
         }
         let id = if let Body::Message(id, _) = &written.statement.body { Some(id) } else { None };
-        let key = written.statement.session.as_ref().or(block.as_ref()).or(id).map_or(UNNAMED, Name::as_str);
+        let block = self.block.clone();
+        match written.statement.session.as_ref().or(block.as_ref()).or(id) {
+            None if self.options.classify => self.act_unsorted(written, act, mode, sink),
+            name => self.act_in(name.map_or(UNNAMED, Name::as_str), written, act, mode, sink).map(drop),
+        }
+    }
+
+    /// Says whether the act stands.
+    #[inline]
+    fn act_in(
+        &mut self,
+        key: &str,
+        written: &Written,
+        act: &Act,
+        mode: Mode,
+        sink: Sink<'_>,
+    ) -> Result<bool, InputError> {
+        let ruling = self.rule(key, written, act, mode)?;
+        if mode == Mode::Play {
+            self.census.acts += 1;
+            self.census.first_act.get_or_insert_with(|| written.place.clone());
+            self.allowed.clear();
+            if let Some(ruling) = ruling.as_ref().filter(|_| self.options.ban_after.is_some()) {
+                self.sanctions.count(ruling, &act.speaker, &written.place);
+            }
+        }
+        let unjudged = || self.sessions.get(key).filter(|_| self.options.narrate).map(|session| session.unjudged(mode));
+        let Some(ruling) = ruling.or_else(unjudged) else { return Ok(false) };
+        let stands = ruling.stands;
+        announce(ruling, key, written, act, self.options.narrate, sink);
+        Ok(stands)
+    }
+
+    /// The ruling on an act in the session of this key, which a played act opens if need be.
+    #[inline]
+    fn rule(&mut self, key: &str, written: &Written, act: &Act, mode: Mode) -> Result<Option<Ruling>, InputError> {
+        let Judge { options, preamble, sessions, allowed, census, sanctions, .. } = self;
         let frame = Frame {
             options,
             environment: &preamble.environment,
             late_utilities: &preamble.late_utilities,
             game: preamble.game.as_ref(),
             allowed,
+            ban: options.ban_after.and_then(|limit| sanctions.ban(&act.speaker, limit)),
         };
         let mut fresh = None;
         let session = match sessions.get_mut(key) {
@@ -184,30 +234,18 @@ impl Judge {
             None => fresh.insert(Box::new(Session::new(census.sessions_seen + 1, preamble.units))),
         };
         let ruling = session.judge(&frame, written, act, mode)?;
-        let number = session.acts + u64::from(mode == Mode::Try);
         if mode == Mode::Play {
-            census.acts += 1;
-            census.sessions_with_acts += u64::from(number == 1);
-            census.first_act.get_or_insert_with(|| written.place.clone());
-            allowed.clear();
-        }
-        match ruling {
-            Some(ruling) => announce(ruling, key, written, act, options.narrate, sink),
-            None if options.narrate => {
-                let (game, calls, changes) = (session.game.clone(), Vec::new(), Vec::new());
-                let unjudged = Ruling { number, game, verdict: Verdict::Undecided, stands: false, calls, changes };
-                announce(unjudged, key, written, act, true, sink);
+            census.sessions_with_acts += u64::from(session.acts == 1);
+            if let Some(session) = fresh {
+                census.sessions_seen += 1;
+                sessions.insert(Name::new(key), session);
             }
-            None => {}
         }
-        if let Some(session) = fresh.filter(|_| mode == Mode::Play) {
-            census.sessions_seen += 1;
-            sessions.insert(Name::new(key), session);
-        }
-        Ok(())
+        Ok(ruling)
     }
 
     fn end(&mut self, key: &str, sink: Sink<'_>) {
+        self.classes.forget(key);
         if let Some(session) = self.sessions.remove(key) {
             report_end(key, *session, &self.options, sink);
         }
@@ -256,22 +294,25 @@ impl Judge {
 fn announce(ruling: Ruling, key: &str, written: &Written, act: &Act, narrate: bool, sink: Sink<'_>) {
     let Ruling { number, game, verdict, stands, calls, changes } = ruling;
     let game = || game.as_ref().map(|game| game.book().name.clone());
+    let mut findings = Vec::new();
     for call in calls {
         let mut finding = Finding::new(call.rule, call.level, &written.place, call.objection);
         (finding.session, finding.game, finding.act) = (name_of(key), game(), Some(number));
         finding.agent.get_or_insert_with(|| act.speaker.clone());
+        findings.extend(narrate.then(|| finding.clone()));
         sink(Event::Finding(Box::new(finding)));
     }
     if narrate {
-        let (act, place) = (act.clone(), written.place.clone());
+        let (session, act, place) = (name_of(key), act.clone(), written.place.focused(Focus::Statement));
         sink(Event::Act(Box::new(ActRecord {
-            session: name_of(key),
+            session,
             game: game(),
             number,
             act,
             place,
             verdict,
             stands,
+            findings,
             changes,
         })));
     }

@@ -12,14 +12,19 @@ use crate::notation::{Agent, Body, Dialect, InputError, Reader, Role};
 pub struct Options {
     pub(crate) catalog: Catalog,
     pub(crate) game: Option<SharedGame>,
-    levels: Map<Text, Level>,
+    pub(super) levels: Map<Text, Level>,
     pub(crate) environment: Arc<Environment>,
     /// Go on judging a session after its first incoherent act.
     pub(crate) all: bool,
     /// Pass over `dialint: allow` comments, which the agents themselves could have written.
     pub(crate) distrust_comments: bool,
-    /// Report every act, with its verdict and changes.
+    /// Report every act with its verdict, and with what it changed.
     pub(crate) narrate: bool,
+    pub(crate) chronicle: bool,
+    /// An act that does not pass is hidden from whoever reads on, so it must not even choose its session's game.
+    pub(crate) governs: bool,
+    pub(crate) classify: bool,
+    pub(crate) ban_after: Option<u64>,
 }
 
 impl Options {

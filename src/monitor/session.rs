@@ -4,8 +4,9 @@ use std::sync::Arc;
 
 use super::event::{Finding, SessionRecord, Verdict};
 use super::options::Options;
+use super::sanctions::Record;
 use super::units::Units;
-use crate::games::rules::{UNDECIDED, UNFINISHED, UNKNOWN_ACT};
+use crate::games::rules::{BANNED, UNDECIDED, UNFINISHED, UNKNOWN_ACT};
 use crate::games::{
     Call, Change, Chronicle, Dialogue, Environment, Level, Objection, Outcome, Outlook, Premise, Referee, Rule,
     Setting, SharedGame, Stop, Text, Turn,
@@ -23,6 +24,8 @@ pub struct Frame<'a> {
     pub game: Option<&'a SharedGame>,
     /// The rules that a comment allows for this act.
     pub allowed: &'a [Text],
+    /// The speaker's record, if it is banned.
+    pub ban: Option<&'a Record>,
 }
 
 impl Frame<'_> {
@@ -107,26 +110,20 @@ impl Session {
         let turn = Turn { act, number: self.acts + 1, place: &written.place };
         let level_of = |rule: &Rule| frame.level_of(rule);
         let mut referee = Referee::new(&level_of);
-        let mut chronicle = Chronicle(frame.options.narrate.then(Vec::new));
+        let mut chronicle = Chronicle(frame.options.chronicle.then(Vec::new));
         let chronicled = (mode == Mode::Play).then_some(&mut chronicle);
+        let admitted = frame.ban.map_or(Ok(()), |record| referee.fires(&BANNED, || record.objection(&act.speaker)));
         let mut opened = None;
         let played = match &mut self.stage {
-            Stage::Playing(dialogue) => dialogue.play(turn, &mut referee, chronicled),
-            Stage::Preparing(own) => match frame
-                .options
-                .game
-                .as_ref()
-                .or(self.game.as_ref())
-                .or(frame.game)
-                .or_else(|| frame.options.catalog.opened_by(&act.kind))
-            {
-                Some(game) => {
-                    let (_, slot) = opened.insert((Arc::clone(game), None));
-                    start(frame, game, own)
-                        .and_then(|dialogue| slot.insert(dialogue).play(turn, &mut referee, chronicled))
-                }
-                None => Err(referee.stops(&UNKNOWN_ACT, || opens_no_game(frame.options, act))),
-            },
+            Stage::Playing(dialogue) => admitted.and_then(|()| dialogue.play(turn, &mut referee, chronicled)),
+            Stage::Preparing(own) => admitted.and_then(|()| {
+                let named = frame.options.game.as_ref().or(self.game.as_ref()).or(frame.game);
+                let Some(game) = named.or_else(|| frame.options.catalog.opened_by(&act.kind)) else {
+                    return Err(referee.stops(&UNKNOWN_ACT, || opens_no_game(frame.options, act)));
+                };
+                let (_, slot) = opened.insert((Arc::clone(game), None));
+                slot.insert(start(frame, game, own)?).play(turn, &mut referee, chronicled)
+            }),
             Stage::Stopped(..) => {
                 self.acts += u64::from(mode == Mode::Play);
                 return Ok(None);
@@ -145,7 +142,9 @@ impl Session {
         let needs_game = !calls.is_empty() || frame.options.narrate || mode == Mode::Try;
         let game = needs_game.then(|| opened.as_ref().map(|(game, _)| game).or(self.game.as_ref()).cloned()).flatten();
         if mode == Mode::Play {
-            if let Some((game, dialogue)) = opened {
+            if let Some((game, dialogue)) =
+                opened.filter(|_| stands || verdict == Verdict::Coherent || !frame.options.governs)
+            {
                 self.game = Some(game);
                 self.stage = dialogue.map_or(Stage::Stopped(Outcome::Open, None), Stage::Playing);
             }
@@ -154,9 +153,23 @@ impl Session {
         Ok(Some(Ruling { number: turn.number, game, verdict, stands, calls, changes: chronicle.0.unwrap_or_default() }))
     }
 
+    /// What is said of an act that comes after one that could not be decided.
+    pub fn unjudged(&self, mode: Mode) -> Ruling {
+        let number = self.acts + u64::from(mode == Mode::Try);
+        let calls = vec![undecided(&format!("act {number}"), "an earlier act of its session could not")];
+        Ruling {
+            number,
+            game: self.game.clone(),
+            verdict: Verdict::Undecided,
+            stands: false,
+            calls,
+            changes: Vec::new(),
+        }
+    }
+
     /// Counts an act that has been ruled on.
     #[inline]
-    pub fn count(&mut self, written: &Written, units: Units, verdict: Verdict, all: bool) {
+    fn count(&mut self, written: &Written, units: Units, verdict: Verdict, all: bool) {
         (self.acts, self.units, self.latest) = (self.acts + 1, units, written.place.origin());
         self.verdict = self.verdict.max(verdict);
         if verdict == Verdict::Undecided {

@@ -15,10 +15,10 @@ mod window;
 
 pub use place::{Focus, InputError, Note, Place, Position};
 pub use print::Named;
-pub use reader::Reader;
+pub use reader::{Reader, one_act};
 pub use slips::{has_separators, mixed_currencies};
 pub use split::Dialect;
-pub use statement::{Act, Agent, Body, Given, Riders, Role, Statement, Written, folded};
+pub use statement::{Act, Agent, Body, Given, Riders, Role, Statement, Written, distinct, folded};
 pub use window::read_failure;
 
 #[cfg(test)]

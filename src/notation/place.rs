@@ -135,6 +135,12 @@ impl Place {
         String::from_utf8_lossy(&self.text)
     }
 
+    /// The statement, with the `;` or `.` that directly follows it.
+    pub fn terminated(&self) -> &[u8] {
+        let terminator = matches!(self.text.get(self.statement.end as usize), Some(b';' | b'.'));
+        self.bytes(self.statement.start..self.statement.end + u32::from(terminator))
+    }
+
     /// The statement as it was written.
     pub fn statement(&self) -> &[u8] {
         self.bytes(self.statement.clone())

@@ -74,3 +74,15 @@ impl<R: Read> Iterator for Reader<R> {
         })
     }
 }
+
+/// The one statement in `text`, which is meant to be an act. A comment that allows a rule is passed over.
+pub fn one_act(text: &str) -> Result<Written, InputError> {
+    let is_comment = |read: &Result<Written, InputError>| {
+        matches!(read, Ok(Written { statement: Statement { body: Body::Allow(_), .. }, .. }))
+    };
+    let mut statements = Reader::new(text.as_bytes(), Dialect::Transcript).filter(|read| !is_comment(read));
+    let first = statements.next().unwrap_or_else(|| Err(InputError::new("there is no act here")))?;
+    statements.next().map_or(Ok(first), |extra| {
+        Err(InputError::at(extra?.place, "this is a second statement, but one act is wanted"))
+    })
+}

@@ -5,7 +5,7 @@ use std::io;
 use serde::Serialize;
 
 use super::{Out, Reporter};
-use crate::monitor::{Finding, SessionRecord};
+use crate::monitor::{ActRecord, Finding, SessionRecord};
 use crate::notation::{InputError, Note, Place, Position};
 
 pub struct Json;
@@ -57,6 +57,21 @@ pub enum Record<'a> {
         help: Option<&'a str>,
         related: Vec<Related<'a>>,
     },
+    Verdict {
+        #[serde(flatten)]
+        location: Location<'a>,
+        session: Option<&'a str>,
+        game: Option<&'a str>,
+        act: u64,
+        speaker: &'a str,
+        verdict: &'a str,
+        stands: bool,
+        /// These three are from the first error, for a program that wants no more.
+        rule: Option<&'a str>,
+        message: Option<&'a str>,
+        help: Option<&'a str>,
+        findings: Vec<Record<'a>>,
+    },
     Session {
         file: &'a str,
         session: Option<&'a str>,
@@ -92,6 +107,23 @@ impl<'a> Record<'a> {
         }
     }
 
+    pub fn verdict(input: &'a str, record: &'a ActRecord) -> Self {
+        let fault = record.faults().next();
+        Record::Verdict {
+            location: Location::of(input, Some(&record.place)),
+            session: record.session.as_deref(),
+            game: record.game.as_deref(),
+            act: record.number,
+            speaker: record.act.speaker.as_str(),
+            verdict: record.verdict.name(),
+            stands: record.stands,
+            rule: fault.map(Finding::rule),
+            message: fault.map(Finding::message),
+            help: fault.and_then(Finding::help),
+            findings: record.findings.iter().map(|finding| Record::finding(input, finding)).collect(),
+        }
+    }
+
     pub fn session(input: &'a str, record: &'a SessionRecord) -> Self {
         Record::Session {
             file: input,
@@ -111,7 +143,8 @@ impl<'a> Record<'a> {
 }
 
 pub fn line(out: Out<'_>, record: &impl Serialize) -> io::Result<()> {
-    let mut text = serde_json::to_vec(record)?;
+    let mut text = Vec::with_capacity(512);
+    serde_json::to_writer(&mut text, record)?;
     text.push(b'\n');
     out.write_all(&text)
 }

@@ -2,10 +2,14 @@
 
 mod human;
 mod json;
+mod markup;
+pub mod mediator;
+pub mod next;
 mod palette;
-mod short;
+pub mod short;
 mod snippet;
 mod tally;
+pub mod trace;
 
 use std::io::{self, Write};
 
@@ -13,14 +17,20 @@ pub use palette::Palette;
 pub use tally::Tally;
 
 use crate::games::Catalog;
-use crate::monitor::{Finding, SessionRecord};
-use crate::notation::InputError;
+use crate::monitor::{ActRecord, Finding, SessionRecord};
+use crate::notation::{InputError, Named};
+use crate::words::{brief, printable};
 
 pub type Out<'a> = &'a mut dyn Write;
 
 /// Writes the events of a run as they come. `input` is the name of the file that is being checked.
 pub trait Reporter: Send {
     fn finding(&mut self, out: Out<'_>, input: &str, finding: &Finding) -> io::Result<()>;
+
+    /// Called only where acts are narrated.
+    fn act(&mut self, _: Out<'_>, _input: &str, _: &ActRecord) -> io::Result<()> {
+        Ok(())
+    }
 
     fn session(&mut self, _: Out<'_>, _input: &str, _: &SessionRecord) -> io::Result<()> {
         Ok(())
@@ -34,6 +44,22 @@ pub trait Reporter: Send {
     /// Completes the document. It is called once, also when the run is cut short.
     fn finish(&mut self, _: Out<'_>) -> io::Result<()> {
         Ok(())
+    }
+}
+
+/// The choice of a subcommand that writes either for people or for programs.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+pub enum Audience {
+    /// Text
+    #[default]
+    Human,
+    /// One JSON object a line
+    Json,
+}
+
+impl From<Audience> for Format {
+    fn from(audience: Audience) -> Format {
+        if audience == Audience::Json { Format::Json } else { Format::Human }
     }
 }
 
@@ -64,4 +90,11 @@ impl Format {
             _ => short::error(palette, input, error),
         }
     }
+}
+
+/// "session n17 (negotiation)", safe to print.
+fn session_title(session: Option<&str>, game: Option<&str>) -> String {
+    let game = game.unwrap_or("no game");
+    let title = session.map_or_else(|| game.to_owned(), |name| format!("session {} ({game})", brief(Named(name))));
+    printable(&title).into_owned()
 }

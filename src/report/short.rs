@@ -18,9 +18,13 @@ pub fn error(palette: Palette, input: &str, error: &InputError) -> String {
     format!("{place}: {}: {}\n", palette.level("error", Level::Deny), printable(&error.full_message()))
 }
 
+pub fn finding(palette: Palette, input: &str, finding: &Finding) -> String {
+    let title = palette.level(&format!("{}[{}]", finding.severity(), printable(&finding.rule)), finding.level);
+    format!("{}: {title}: {}\n", location(input, &finding.place), printable(&finding.message))
+}
+
 impl Reporter for Short {
-    fn finding(&mut self, out: Out<'_>, input: &str, finding: &Finding) -> io::Result<()> {
-        let title = self.0.level(&format!("{}[{}]", finding.severity(), printable(&finding.rule)), finding.level);
-        writeln!(out, "{}: {title}: {}", location(input, &finding.place), printable(&finding.message))
+    fn finding(&mut self, out: Out<'_>, input: &str, found: &Finding) -> io::Result<()> {
+        out.write_all(finding(self.0, input, found).as_bytes())
     }
 }

@@ -7,7 +7,8 @@ mod valuation;
 use std::cmp::Ordering;
 
 pub use preferences::Preferences;
-use valuation::{Offer, Valuation, read_offer};
+pub use valuation::Offer;
+use valuation::{Valuation, read_offer};
 
 use super::backdrop::Backdrop;
 use super::environment::{Premise, Setting};

@@ -63,3 +63,11 @@ rule! {
     bad: "m(1, s, [b], propose, 40)\nm(2, b, [s], propose, 30)\nm(3, s, [b], propose, 35)",
     good: "m(1, s, [b], propose, 40)\nm(1, b, [s], propose, 30)\nm(1, s, [b], propose, 35)",
 }
+
+rule! {
+    BANNED = "banned", Deny;
+    catches: "Any act of an agent that has made as many violations as `--ban-after` allows, in all sessions together.",
+    why: "A sanction keeps one faulty agent from wasting the others' time. The example is for `--all --ban-after 1`.",
+    bad: "propose(s, b, 40)\npropose(b, s, 45)\npropose(b, s, 35)",
+    good: "propose(s, b, 40)\npropose(b, s, 35)",
+}

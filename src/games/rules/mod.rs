@@ -33,8 +33,8 @@ pub use offers::*;
 pub use promises::*;
 
 /// The rules that belong to no one game.
-pub static GENERAL: [&super::Rule; 7] =
-    [&UNKNOWN_ACT, &WRONG_PARTY, &BAD_CONTENT, &AFTER_END, &UNFINISHED, &EMPTY_TRANSCRIPT, &LONE_ACTS];
+pub static GENERAL: [&super::Rule; 8] =
+    [&BANNED, &UNKNOWN_ACT, &WRONG_PARTY, &BAD_CONTENT, &AFTER_END, &UNFINISHED, &EMPTY_TRANSCRIPT, &LONE_ACTS];
 
 /// The name under which a session that cannot be decided is reported. It has no level to change.
 pub const UNDECIDED: &str = "undecided";

@@ -1,0 +1,121 @@
+//! Finds the session of an act that names none, by trying it in the sessions of its participants.
+
+use std::cmp::Reverse;
+
+use super::session::{Mode, Ruling};
+use super::{Judge, Sink, Verdict};
+use crate::collections::{IndexSet, Map, Set};
+use crate::games::SharedGame;
+use crate::logic::Name;
+use crate::notation::{Act, Agent, InputError, Written};
+
+struct Membership {
+    parties: Set<Agent>,
+    /// When an act last stood in it, by the count of acts.
+    active: u64,
+}
+
+/// The sessions that classification has opened.
+#[derive(Default)]
+pub struct Classes {
+    sessions: Map<Name, Membership>,
+    by_party: Map<Agent, IndexSet<Name>>,
+    opened: u64,
+}
+
+impl Classes {
+    /// The sessions that have all the act's parties, the most recently active first.
+    /// It looks only at those of the party that is in the fewest.
+    fn among(&self, act: &Act) -> Vec<Name> {
+        let fewest =
+            act.parties().map(|party| self.by_party.get(party)).min_by_key(|keys| keys.map(IndexSet::len)).flatten();
+        let has_all = |key: &&Name| act.parties().all(|party| self.sessions[*key].parties.contains(party));
+        let mut keys: Vec<Name> = fewest.into_iter().flatten().filter(has_all).cloned().collect();
+        keys.sort_by_key(|key| Reverse(self.sessions[key].active));
+        keys
+    }
+
+    pub fn latest(&self) -> Option<Name> {
+        self.sessions.iter().max_by_key(|(_, session)| session.active).map(|(key, _)| key.clone())
+    }
+
+    pub fn forget(&mut self, key: &str) {
+        for party in self.sessions.remove(key).into_iter().flat_map(|session| session.parties) {
+            if self.by_party.get_mut(&party).is_some_and(|keys| keys.swap_remove(key) && keys.is_empty()) {
+                self.by_party.remove(&party);
+            }
+        }
+    }
+}
+
+impl Judge {
+    fn game_of(&self, key: &str) -> Option<&SharedGame> {
+        self.sessions.get(key)?.game.as_ref()
+    }
+
+    fn is_closed(&self, key: &str) -> bool {
+        self.sessions.get(key).is_some_and(|session| session.is_closed())
+    }
+
+    fn unused_name(&self) -> Name {
+        let mut names = (self.classes.opened + 1..).map(|number| Name::from(format!("auto-{number}")));
+        names.find(|name| !self.sessions.contains_key(name)).unwrap_or_default()
+    }
+
+    /// An act that cannot be decided in a session may belong there, so it is not tried elsewhere.
+    fn classify(&mut self, written: &Written, act: &Act, theirs: &[Name]) -> Result<Name, InputError> {
+        let fits = |ruling: &Ruling| {
+            ruling.verdict == Verdict::Undecided || (ruling.stands && ruling.verdict == Verdict::Coherent)
+        };
+        let has_act = |key: &&Name| self.game_of(key).is_some_and(|game| game.book().act_index(&act.kind).is_some());
+        let candidates: Vec<&Name> = theirs.iter().filter(has_act).collect();
+        for &key in &candidates {
+            if matches!(self.rule(key, written, act, Mode::Try), Ok(Some(ruling)) if fits(&ruling)) {
+                return Ok(key.clone());
+            }
+        }
+        let new = self.unused_name();
+        let Some(&recent) = candidates.first() else { return Ok(new) };
+        let opened =
+            self.rule(&new, written, act, Mode::Try).ok().flatten().filter(fits).and_then(|ruling| ruling.game);
+        let is_under_way = |game: &SharedGame| {
+            theirs.iter().any(|key| {
+                !self.is_closed(key) && self.game_of(key).is_some_and(|own| own.book().name == game.book().name)
+            })
+        };
+        Ok(if opened.is_some_and(|game| !is_under_way(&game)) { new } else { recent.clone() })
+    }
+
+    pub(super) fn act_unsorted(
+        &mut self,
+        written: &Written,
+        act: &Act,
+        mode: Mode,
+        sink: Sink<'_>,
+    ) -> Result<(), InputError> {
+        let theirs = self.classes.among(act);
+        let key = self.classify(written, act, &theirs)?;
+        let stands = self.act_in(&key, written, act, mode, sink)?;
+        if mode == Mode::Try {
+            return Ok(());
+        }
+        if let Some(session) = self.classes.sessions.get_mut(&key) {
+            session.active = if stands { self.census.acts } else { session.active };
+            return Ok(());
+        }
+        self.classes.opened += 1;
+        if self.game_of(&key).is_none() {
+            self.end(&key, sink);
+            return Ok(());
+        }
+        // The latest closed session may still get a confirmation. Keeping older ones would make each act try them all.
+        for old in theirs.iter().filter(|old| self.is_closed(old)).skip(1).collect::<Vec<_>>() {
+            self.end(old, sink);
+        }
+        act.parties().for_each(|party| _ = self.classes.by_party.entry(party.clone()).or_default().insert(key.clone()));
+        self.classes
+            .sessions
+            .insert(key, Membership { parties: act.parties().cloned().collect(), active: self.census.acts });
+        Ok(())
+    }
+}
