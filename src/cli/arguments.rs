@@ -9,7 +9,7 @@ use std::path::PathBuf;
 use clap::{Args, CommandFactory, Parser, Subcommand, ValueEnum};
 
 use super::levels::Levels;
-use crate::report::{Audience, Format, Palette, trace};
+use crate::report::{Audience, Format, Palette, records, trace};
 
 const AFTER_HELP: &str = "\
 Examples:
@@ -48,6 +48,8 @@ pub enum Command {
     Next(Next),
     /// Replay a transcript, showing what each act changed
     Trace(Trace),
+    /// Print any input in the notation, or as JSON Lines
+    Convert(Convert),
     /// List the games and rules, or explain one
     Explain(Explain),
     /// Show a page of the manual, or save them all
@@ -67,6 +69,9 @@ pub struct Check {
     /// How to write findings
     #[arg(long, value_enum, default_value_t, ignore_case = true)]
     pub format: Format,
+    /// Print tables of findings by rule and by agent, and of endings, in place of the findings
+    #[arg(long)]
+    pub statistics: bool,
     /// Use at most N threads, by default one for each core; the output is the same
     #[arg(long, short, value_name = "N")]
     pub jobs: Option<NonZeroUsize>,
@@ -117,6 +122,17 @@ pub struct Trace {
     pub common: Common,
 }
 
+#[derive(Args)]
+pub struct Convert {
+    /// A file; by default, standard input
+    pub path: Option<PathBuf>,
+    /// What to write
+    #[arg(long, alias = "format", value_enum, default_value_t, ignore_case = true, value_name = "FORMAT")]
+    pub to: records::Target,
+    #[command(flatten)]
+    pub common: Common,
+}
+
 /// What every command that judges a transcript takes.
 #[derive(Args)]
 #[group(skip)]
@@ -129,12 +145,42 @@ pub struct Common {
     pub color: ColourChoice,
     #[command(flatten)]
     pub judging: Judging,
+    #[command(flatten)]
+    pub input: Input,
+}
+
+impl Common {
+    pub fn remark(&self, text: &str) {
+        if !self.quiet {
+            super::console::say(text);
+        }
+    }
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Input")]
+pub struct Input {
+    /// The input's format, if its extension does not tell: lc, jsonl, json, csv, acl, negmas, geniusweb, negotiation-arena or a2a
+    #[arg(long, value_name = "FORMAT")]
+    pub from: Option<String>,
+    /// A jq expression from each record or document to acts
+    #[arg(long, value_name = "EXPR", allow_hyphen_values = true)]
+    pub map: Option<String>,
+    /// The same, from a file
+    #[arg(long, value_name = "FILE", conflicts_with = "map")]
+    pub map_file: Option<PathBuf>,
+    /// The settings file; by default, the nearest dialint.toml from the working folder upward
+    #[arg(long, value_name = "FILE")]
+    pub config: Option<PathBuf>,
+    /// Use no settings file
+    #[arg(long, conflicts_with = "config")]
+    pub no_config: bool,
 }
 
 #[derive(Args, Default)]
 #[command(next_help_heading = "Judging")]
 pub struct Judging {
-    /// Play every session as this game
+    /// Play every session as this game: a name, or the path of a game file
     #[arg(long)]
     pub game: Option<String>,
     /// Go on judging a session after its first incoherent act; only `check` ever stops
@@ -164,8 +210,20 @@ pub struct Judging {
 
 #[derive(Args)]
 pub struct Explain {
-    /// A game or a rule
+    /// A game, a game file or a rule
     pub name: Option<String>,
+    /// Print the game file of a shipped game, as a start for your own
+    #[arg(long, requires = "name")]
+    pub source: bool,
+    /// Print the jq mapping of a preset, such as negmas
+    #[arg(long, requires = "name", conflicts_with = "source")]
+    pub mapping: bool,
+    /// A game file whose game and rules to explain too
+    #[arg(long, value_name = "FILE")]
+    pub game: Option<String>,
+    /// The settings file, for the game files that it lists
+    #[arg(long, value_name = "FILE")]
+    pub config: Option<PathBuf>,
     /// When to use colour; auto also obeys NO_COLOR
     #[arg(long, value_enum, default_value_t, value_name = "WHEN")]
     pub color: ColourChoice,
@@ -224,6 +282,7 @@ impl Command {
             | Command::Mediate(Live { common, .. })
             | Command::Filter(Live { common, .. })
             | Command::Next(Next { common, .. })
+            | Command::Convert(Convert { common, .. })
             | Command::Trace(Trace { common, .. }) => Some(common),
             _ => None,
         }

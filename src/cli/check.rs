@@ -14,14 +14,19 @@ use super::{jobs, parallel};
 
 pub fn run(arguments: &Check) -> Result<u8> {
     let Check { paths, format, common, .. } = arguments;
-    let mut planner = Planner::new(&common.judging, Manner::Check)?;
-    let jobs = jobs::gather(paths, &mut planner)?;
+    let mut planner = Planner::new(common, Manner::Check)?;
+    let jobs = jobs::gather(paths, &mut planner, |remark| common.remark(remark))?;
     let reporter = format.reporter(common.color.palette(&io::stdout()), &planner.general().options.catalog);
     let progress = if common.quiet { Progress::default() } else { Progress::of(&jobs) };
     let console = Console::open(
         reporter,
         common,
-        Voice { format: *format, violations: planner.general().options.ban_after.is_some(), stream: Stream::Findings },
+        Voice {
+            format: *format,
+            violations: planner.general().options.ban_after.is_some(),
+            stream: Stream::Findings,
+            statistics: arguments.statistics,
+        },
         progress.clone(),
     );
     let threads = || arguments.jobs.or_else(|| available_parallelism().ok()).map_or(1, NonZeroUsize::get);

@@ -45,6 +45,15 @@ pub struct Voice {
     pub format: Format,
     /// Whether the summary counts violations by agent and by rule.
     pub violations: bool,
+    /// Whether tables of counts come at the end.
+    pub statistics: bool,
+}
+
+impl Voice {
+    /// For people, the tables take the place of the findings. A report for a program keeps them.
+    fn has_tables_only(self) -> bool {
+        self.statistics && matches!(self.format, Format::Human | Format::Short)
+    }
 }
 
 #[derive(Clone)]
@@ -114,6 +123,7 @@ impl Console {
                 tally.count(event);
                 let aside = streams.voice.filter(|(voice, _)| voice.stream == Stream::Product);
                 match event {
+                    _ if streams.voice.is_some_and(|(voice, _)| voice.has_tables_only()) => Ok(()),
                     Event::Finding(finding)
                         if finding.act.is_none()
                             && let Some((_, palette)) = aside =>
@@ -184,7 +194,14 @@ impl Streams {
     fn close(&mut self) -> io::Result<()> {
         self.ended = true;
         self.progress.clear();
-        self.reporter.finish(&mut self.out).and_then(|()| self.out.flush())
+        self.reporter.finish(&mut self.out)?;
+        match self.voice.map(|(voice, _)| voice).filter(|voice| voice.statistics) {
+            Some(voice) if voice.has_tables_only() => self.out.write_all(self.tally.tables().as_bytes())?,
+            Some(Voice { format: Format::Json, .. }) => writeln!(self.out, "{}", self.tally.record())?,
+            Some(_) => say(self.tally.tables().trim_end()),
+            None => {}
+        }
+        self.out.flush()
     }
 
     fn say(&self, text: &str) {

@@ -2,29 +2,47 @@
 
 use std::io;
 
-use anyhow::Result;
+use anyhow::{Context, Result, bail};
 
 use super::arguments::Explain;
+use super::config::Config;
 use super::document::{Block, terminal};
+use super::settings::{Setting, catalog_of, is_game_file};
 use crate::collections::IndexMap;
 use crate::games::rules::{GENERAL, UNDECIDED};
 use crate::games::{Catalog, Level, Rule, Rulebook, unknown};
+use crate::input::{FORMATS, Format};
 use crate::words::{nearest, series};
 
 pub fn text(arguments: &Explain) -> Result<String> {
-    let catalog = Catalog::default();
-    let blocks = match arguments.name.as_deref() {
-        None => index(&catalog),
-        Some(UNDECIDED) => undecided(),
-        Some(name) => match (catalog.game(name), catalog.rule(name)) {
-            (Ok(found), _) => game(found.book()),
-            (_, Ok(found)) => rule(found, &catalog),
-            _ => {
-                let names =
-                    catalog.games().map(|game| &*game.book().name).chain(catalog.rules().map(|rule| &*rule.name));
-                return Err(unknown("game or rule", name, nearest(name, names)).into());
-            }
-        },
+    let mut catalog = catalog_of(&Config::find(arguments.config.as_deref())?)?;
+    let mut resolve =
+        |name: &String| if is_game_file(name) { Setting::flag(name).load_game(&mut catalog) } else { Ok(name.clone()) };
+    let (chosen, name) =
+        (arguments.game.as_ref().map(&mut resolve).transpose()?, arguments.name.as_ref().map(resolve).transpose()?);
+    let Some(name) = name.or(chosen) else {
+        return Ok(terminal(&index(&catalog), arguments.color.palette(&io::stdout())));
+    };
+    let preset = Format::named(&name).map(|format| format.mapping);
+    let blocks = match (catalog.find_game(&name).map(|game| game.book()), catalog.rule(&name), preset) {
+        (found, _, Ok(Some(mapping))) if arguments.mapping || found.is_none() => return Ok(mapping.to_owned()),
+        (.., preset) if arguments.mapping => {
+            return preset.map_err(Into::into).and_then(|_| bail!("the {name} format has no mapping"));
+        }
+        (Some(book), ..) if arguments.source => {
+            return book
+                .source
+                .as_deref()
+                .map(String::from)
+                .with_context(|| format!("the {} game is built in, and has no game file", book.name));
+        }
+        (Some(book), ..) => game(book),
+        (None, Ok(found), _) => rule(found, &catalog),
+        _ if name == UNDECIDED => undecided(),
+        _ => {
+            let names = catalog.games().map(|game| &*game.book().name).chain(catalog.rules().map(|rule| &*rule.name));
+            return Err(unknown("game or rule", &name, nearest(&name, names)).into());
+        }
     };
     Ok(terminal(&blocks, arguments.color.palette(&io::stdout())))
 }
@@ -44,7 +62,11 @@ fn index(catalog: &Catalog) -> Vec<Block> {
         .extend(catalog.games().map(|game| Block::Row(game.book().name.to_string(), game.book().summary.to_string())));
     blocks.push(Block::Heading("Rules".into()));
     blocks.extend(distinct_rules(catalog).map(rule_row));
-    blocks.push(Block::Paragraph("`dialint explain NAME` says more of any of these.".into()));
+    blocks.push(Block::Heading("Input formats, for --from".into()));
+    blocks.extend(FORMATS.map(|format| Block::Row(format.name.into(), format.summary.into())));
+    blocks.push(Block::Paragraph(
+        "`dialint explain NAME` says more of a game or a rule, and prints the mapping of a preset.".into(),
+    ));
     blocks
 }
 
@@ -72,6 +94,9 @@ pub fn game(book: &Rulebook) -> Vec<Block> {
     blocks.push(Block::Heading("Rules, after those of every game".into()));
     blocks.extend(book.rules.iter().map(rule_row));
     blocks.extend([Block::Heading("Endings".into()), Block::Paragraph(book.endings.to_string())]);
+    if book.source.is_some() {
+        blocks.push(Block::Paragraph(format!("`dialint explain {} --source` prints its game file.", book.name)));
+    }
     if !book.example.is_empty() {
         blocks.extend([Block::Heading("Example".into()), Block::Example(book.example.into())]);
     }

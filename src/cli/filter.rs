@@ -16,13 +16,13 @@ use crate::notation::Body;
 use crate::report::Format;
 
 pub fn run(Live { path, format, common }: &Live) -> Result<u8> {
-    let mut planner = Planner::new(&common.judging, Manner::Filter)?;
+    let mut planner = Planner::new(common, Manner::Filter)?;
     let (job, format) = (jobs::single(path.as_deref(), &mut planner)?, Format::from(*format));
     let reporter = format.reporter(common.color.palette(&io::stderr()), &planner.general().options.catalog);
     let console = Console::open(
         reporter,
         common,
-        Voice { stream: Stream::Explanations, format, violations: true },
+        Voice { stream: Stream::Explanations, format, violations: true, statistics: false },
         Progress::default(),
     );
     let written = govern(&job, &console);

@@ -10,8 +10,8 @@ use super::{jobs, pipeline};
 use crate::report::mediator::Mediator;
 
 pub fn run(Live { path, format, common }: &Live) -> Result<u8> {
-    let job = jobs::single(path.as_deref(), &mut Planner::new(&common.judging, Manner::Mediate)?)?;
-    let voice = Voice { stream: Stream::Product, format: (*format).into(), violations: true };
+    let job = jobs::single(path.as_deref(), &mut Planner::new(common, Manner::Mediate)?)?;
+    let voice = Voice { stream: Stream::Product, format: (*format).into(), violations: true, statistics: false };
     let console = Console::open(Box::new(Mediator(*format)), common, voice, Progress::default());
     let written =
         pipeline::judge(&job, &Progress::default(), false, &mut |message| console.deliver(&job.name, &message));

@@ -2,7 +2,9 @@
 
 mod arguments;
 mod check;
+mod config;
 mod console;
+mod convert;
 mod document;
 mod explain;
 mod filter;
@@ -42,6 +44,7 @@ fn dispatch(command: Command) -> Result<u8> {
         Command::Filter(arguments) => filter::run(&arguments),
         Command::Next(arguments) => next::run(&arguments),
         Command::Trace(arguments) => trace::run(&arguments),
+        Command::Convert(arguments) => convert::run(&arguments),
         Command::Explain(arguments) => print(&explain::text(&arguments)?),
         Command::Man(arguments) => manual::run(&arguments),
         Command::Completions { shell } => {

@@ -16,7 +16,7 @@ use crate::report::{Audience, Format, next};
 
 pub fn run(arguments: &Next) -> Result<u8> {
     let Next { path, format, common, .. } = arguments;
-    let mut planner = Planner::new(&common.judging, Manner::Next)?;
+    let mut planner = Planner::new(common, Manner::Next)?;
     if path.is_none() {
         jobs::require_input()?;
     }

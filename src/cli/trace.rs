@@ -23,11 +23,12 @@ pub fn no_such_session(name: &str) -> InputError {
 }
 
 pub fn run(Trace { paths, session, format, common }: &Trace) -> Result<u8> {
-    let jobs = jobs::gather(paths, &mut Planner::new(&common.judging, Manner::Trace)?)?;
+    let jobs = jobs::gather(paths, &mut Planner::new(common, Manner::Trace)?, |remark| common.remark(remark))?;
     let voice = Voice {
         stream: Stream::Product,
         format: if *format == Medium::Json { Format::Json } else { Format::Human },
         violations: false,
+        statistics: false,
     };
     let console =
         Console::open(format.reporter(common.color.palette(&io::stdout())), common, voice, Progress::default());

@@ -1,6 +1,6 @@
 //! The games that can be played, and finding them and their rules by name.
 
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use super::commitment::Commitment;
 use super::contract_net::ContractNet;
@@ -10,51 +10,69 @@ use super::game::AnyGame;
 use super::negotiation::Negotiation;
 use super::rulebook::Rule;
 use super::rules::GENERAL;
+use super::scripted::{LIBRARY, Scripted};
 use crate::notation::{InputError, folded};
 use crate::words::{brief, nearest};
 
 pub type SharedGame = Arc<dyn AnyGame>;
 
-#[derive(Clone)]
-pub struct Catalog {
-    built_in: Vec<SharedGame>,
-}
+static BUILT_IN: LazyLock<[SharedGame; 5]> = LazyLock::new(|| {
+    [
+        Arc::new(Negotiation::default()),
+        Arc::new(Exchange::default()),
+        Arc::new(ContractNet::default()),
+        Arc::new(Dispute::default()),
+        Arc::new(Commitment::default()),
+    ]
+});
 
-impl Default for Catalog {
-    fn default() -> Self {
-        Catalog {
-            built_in: vec![
-                Arc::new(Negotiation::default()),
-                Arc::new(Exchange::default()),
-                Arc::new(ContractNet::default()),
-                Arc::new(Dispute::default()),
-                Arc::new(Commitment::default()),
-            ],
-        }
-    }
+/// Compiled only when a name is not found among the other games. A test makes sure that none is left out.
+static SHIPPED: LazyLock<Vec<SharedGame>> = LazyLock::new(|| {
+    LIBRARY
+        .iter()
+        .filter_map(|(text, aliases)| Some(Arc::new(Scripted::new(text, aliases).ok()?) as SharedGame))
+        .collect()
+});
+
+#[derive(Clone, Default)]
+pub struct Catalog {
+    /// The user's own games, the latest first. They hide any other of the same name.
+    loaded: Vec<SharedGame>,
 }
 
 impl Catalog {
+    /// Adds the game in a game file, and gives its name. `file` stands for the text in an error.
+    pub fn load(&mut self, file: &str, text: &str) -> Result<String, InputError> {
+        let game: SharedGame =
+            Arc::new(Scripted::new(text, &[]).map_err(|error| error.in_file(&Arc::new(file.to_owned())))?);
+        let name = game.book().name.to_string();
+        self.loaded.retain(|other| other.book().name != name);
+        self.loaded.insert(0, game);
+        Ok(name)
+    }
+
     pub fn games(&self) -> impl Iterator<Item = &SharedGame> {
-        self.built_in.iter()
+        self.loaded.iter().chain(self.built_in()).chain(std::iter::once(&SHIPPED).flat_map(|shipped| shipped.iter()))
     }
 
     pub fn built_in(&self) -> &[SharedGame] {
-        &self.built_in
+        &*BUILT_IN
+    }
+
+    pub fn find_game(&self, name: &str) -> Option<&SharedGame> {
+        let wanted = folded(name);
+        self.games().find(|game| folded(&game.book().name) == wanted || game.book().aliases.contains(&&*wanted))
     }
 
     pub fn game(&self, name: &str) -> Result<SharedGame, InputError> {
-        let wanted = folded(name);
-        let is_it = |game: &&SharedGame| folded(&game.book().name) == wanted || game.book().aliases.contains(&&*wanted);
-        self.games()
-            .find(is_it)
+        self.find_game(name)
             .cloned()
             .ok_or_else(|| unknown("game", name, nearest(name, self.games().map(|game| &*game.book().name))))
     }
 
     /// The game that a session plays when it starts with this act and names none.
     pub fn opened_by(&self, kind: &str) -> Option<&SharedGame> {
-        self.built_in.iter().find(|game| game.book().opens_with(kind))
+        self.built_in().iter().find(|game| game.book().opens_with(kind))
     }
 
     /// Every rule; one that belongs to several games comes once for each.
@@ -72,4 +90,16 @@ impl Catalog {
 pub fn unknown(noun: &str, name: &str, nearest: Option<&str>) -> InputError {
     InputError::new(format!("there is no {noun} named `{}`", brief(name)))
         .with_help(format!("the nearest is `{}`; `dialint explain` lists them all", nearest.unwrap_or_default()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_shipped_game_compiles() {
+        let errors: Vec<String> =
+            LIBRARY.iter().filter_map(|(text, _)| Some(Scripted::new(text, &[]).err()?.to_string())).collect();
+        assert_eq!(errors, [""; 0]);
+    }
 }

@@ -12,6 +12,7 @@ mod negotiation;
 mod questions;
 mod rulebook;
 pub mod rules;
+mod scripted;
 mod turn;
 
 pub use catalog::{Catalog, SharedGame, unknown};

@@ -59,10 +59,10 @@ fn differences(store: &Store, asked: Id, said: Id) -> Option<Vec<(Id, Id)>> {
     (head == other && these.len() == those.len()).then(|| pairs.flat_map(narrowed).collect())
 }
 
-/// Where `content` differs from `issue`, between their two most alike atoms of one predicate.
-pub fn closest_difference(store: &mut Store, issue: Id, content: Id) -> Option<Vec<(Id, Id)>> {
+/// Where the atoms that are `said` differ from `issue`, between the two most alike of one predicate.
+pub fn closest_difference(store: &mut Store, issue: Id, said: &[Id]) -> Option<Vec<(Id, Id)>> {
     const ATOMS_COMPARED: usize = 16;
-    let (asked, said) = (store.atoms(issue), store.atoms(content));
+    let asked = store.atoms(issue);
     let pairs = asked
         .iter()
         .take(ATOMS_COMPARED)
@@ -71,7 +71,7 @@ pub fn closest_difference(store: &mut Store, issue: Id, content: Id) -> Option<V
 }
 
 /// "asked about kl108; this is about kl109", in part.
-pub fn mismatch(backdrop: &mut Backdrop, issue: Id, content: Id) -> Option<(String, String)> {
-    let &(asked, said) = closest_difference(&mut backdrop.space.store, issue, content)?.first()?;
+pub fn mismatch(backdrop: &mut Backdrop, issue: Id, said: &[Id]) -> Option<(String, String)> {
+    let &(asked, said) = closest_difference(&mut backdrop.space.store, issue, said)?.first()?;
     Some((backdrop.text(asked), backdrop.text(said)))
 }

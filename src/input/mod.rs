@@ -1,23 +1,42 @@
 //! Each file format to the same statements.
 
+mod acl;
+mod addressing;
+mod csv;
+mod formats;
+mod interpreter;
+mod json;
+mod mapping;
+mod numbers;
+mod outline;
+mod record;
 mod search;
 mod source;
-
-pub use search::search;
-pub use source::{Source, decoded, extension};
+mod times;
 
 use std::io::Read;
+use std::path::Path;
+use std::sync::Arc;
 
-use crate::notation::{Dialect, InputError, Reader, Written};
+pub use formats::{FORMATS, Format};
+use interpreter::Interpreter;
+pub use mapping::Mapping;
+pub use search::search;
+pub use source::Source;
+
+use crate::games::Catalog;
+use crate::notation::{Agent, InputError, Reader, Role, Written};
+
+pub type Item = Result<Written, InputError>;
 
 /// The statements of one input. After an error, a stream goes on with the next statement where it can.
-pub trait Statements: Iterator<Item = Result<Written, InputError>> {
+pub trait Statements: Iterator<Item = Item> {
     /// How many messages were passed over as no part of any dialogue.
     fn left_out(&self) -> u64 {
         0
     }
 
-    /// The text to pass on for the statement just read, if that is the last from its record.
+    /// In a live stream, the text to pass on for the statement just read, if that is the last from its record.
     fn verbatim(&mut self, written: &Written) -> Option<Vec<u8>> {
         Some(written.place.terminated().to_vec())
     }
@@ -30,15 +49,91 @@ pub trait Statements: Iterator<Item = Result<Written, InputError>> {
 
 impl<R: Read> Statements for Reader<R> {}
 
+/// A format in which one record makes any number of statements.
+trait Records {
+    /// Reads on by one record, and says whether there may be more.
+    fn read(&mut self, interpreter: &mut Interpreter) -> bool;
+
+    /// The text of the latest record, in a live stream.
+    fn latest(&self) -> &[u8];
+
+    fn take_heading(&mut self) -> Option<Vec<u8>> {
+        None
+    }
+
+    fn left_out(&self) -> u64 {
+        0
+    }
+}
+
+struct RecordStream<T> {
+    records: T,
+    interpreter: Interpreter,
+    finished: bool,
+}
+
+fn records(records: impl Records + 'static, reading: &Reading) -> Box<dyn Statements> {
+    Box::new(RecordStream { records, interpreter: Interpreter::new(reading), finished: false })
+}
+
+impl<T: Records> Iterator for RecordStream<T> {
+    type Item = Item;
+
+    fn next(&mut self) -> Option<Item> {
+        while self.interpreter.queue.is_empty() && !self.finished {
+            if !self.records.read(&mut self.interpreter) {
+                self.finished = true;
+                self.interpreter.finish();
+            }
+        }
+        self.interpreter.queue.pop_front()
+    }
+}
+
+impl<T: Records> Statements for RecordStream<T> {
+    fn left_out(&self) -> u64 {
+        self.records.left_out()
+    }
+
+    fn verbatim(&mut self, _: &Written) -> Option<Vec<u8>> {
+        self.interpreter.queue.is_empty().then(|| self.records.latest().to_vec())
+    }
+
+    fn take_heading(&mut self) -> Option<Vec<u8>> {
+        self.records.take_heading()
+    }
+}
+
 /// How an input is to be read.
 #[derive(Clone, Default)]
 pub struct Reading {
+    /// If there is none, the file's name tells.
+    pub format: Option<&'static Format>,
+    pub mapping: Option<Arc<Mapping>>,
     /// The writer waits for an answer to each act, so nothing may be held back.
     pub live: bool,
+    pub roles: Vec<(Role, Agent)>,
+    /// For the records that name a game or a rule.
+    pub catalog: Catalog,
 }
 
 impl Reading {
-    pub fn statements(&self, _source: &Source, text: Box<dyn Read + Send>) -> Box<dyn Statements> {
-        Box::new(Reader::new(text, if self.live { Dialect::Live } else { Dialect::Transcript }))
+    /// Whether a search of a folder takes this file.
+    pub fn wants(&self, path: &Path) -> bool {
+        match self.format {
+            Some(format) => format.claims(path),
+            None if self.mapping.is_some() => Format::of_path(path).is_some_and(|format| format.has_records),
+            None => formats::LC.claims(path),
+        }
+    }
+
+    /// With a mapping, an input of no known format is taken as JSON.
+    pub fn format_of(&self, source: &Source) -> &'static Format {
+        let unknown = || self.mapping.as_ref().and_then(|_| Format::named("json").ok()).unwrap_or(&formats::LC);
+        self.format.or_else(|| Format::of_path(source.path()?)).unwrap_or_else(unknown)
+    }
+
+    pub fn statements(&self, source: &Source, text: Box<dyn Read + Send>) -> Box<dyn Statements> {
+        (self.format_of(source).open)(text, self)
     }
 }

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::read::MultiGzDecoder;
 
-use crate::notation::InputError;
+use crate::notation::{InputError, MAX_STATEMENT_BYTES, read_failure};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Source {
@@ -22,7 +22,7 @@ pub struct Opened {
 }
 
 /// `bytes` as UTF-8, whichever byte order mark they start with. Bad bytes pass, to be reported at their place.
-pub fn decoded(bytes: impl Read + Send + 'static) -> Box<dyn Read + Send> {
+fn decoded(bytes: impl Read + Send + 'static) -> Box<dyn Read + Send> {
     Box::new(DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes))
 }
 
@@ -69,8 +69,23 @@ impl Source {
         if compressed { decoded(MultiGzDecoder::new(bytes)) } else { decoded(bytes) }
     }
 
-    /// The whole of a file of settings, rules or the like.
+    fn about(&self, error: &InputError) -> InputError {
+        InputError::new(format!("{}: {}", self.name(), error.message()))
+    }
+
+    /// The text of a file that a setting names, and that an error must therefore name too.
+    pub fn open_named(&self) -> Result<Box<dyn Read + Send>, InputError> {
+        self.open().map(|opened| self.text(opened.bytes)).map_err(|error| self.about(&error))
+    }
+
+    /// The whole of a game file, a mapping or a settings file.
     pub fn read_to_string(&self) -> Result<String, InputError> {
-        io::read_to_string(self.text(self.open()?.bytes)).map_err(|failure| crate::notation::read_failure(&failure))
+        let text = io::read_to_string(self.open_named()?.take(MAX_STATEMENT_BYTES as u64 + 1))
+            .map_err(|failure| self.about(&read_failure(&failure)))?;
+        if text.len() > MAX_STATEMENT_BYTES {
+            Err(self.about(&InputError::new("this file is over the limit of 1 MiB")))
+        } else {
+            Ok(text)
+        }
     }
 }

@@ -18,6 +18,7 @@ mod support;
 mod syntax;
 mod theory;
 mod unify;
+mod value;
 mod violations;
 
 pub use agenda::Agenda;

@@ -52,6 +52,24 @@ impl Quantity {
         }
     }
 
+    /// A time moved by a number of seconds, or the seconds between two times of one kind.
+    pub fn shifted(self, operator: Operator, other: Quantity) -> Option<Quantity> {
+        let kind = match (operator, self.kind, other.kind) {
+            (_, Kind::Number, Kind::Number) | (Operator::Multiply | Operator::Divide, ..) => return None,
+            (_, Kind::Date, Kind::Number) => Kind::Timestamp,
+            (_, kind, Kind::Number) => kind,
+            (Operator::Subtract, this, that) if this == that => Kind::Number,
+            _ => return None,
+        };
+        let value = if operator == Operator::Add {
+            self.value.checked_add(other.value)
+        } else {
+            self.value.checked_sub(other.value)
+        }?;
+        // Past this, a time could not be printed as a date.
+        (value.abs() < Decimal::from(SECONDS_A_DAY * 365 * 7000)).then_some(Quantity { kind, value })
+    }
+
     pub fn is_after(self, deadline: Quantity) -> bool {
         self.value > deadline.last_moment()
     }

@@ -88,6 +88,17 @@ impl Theory {
         Ok(Influence::Atoms(reached.into_iter().map(|(atom, _)| atom).collect()))
     }
 
+    /// The atoms of a statement, and the first few that rules lead to from them. It only serves an explanation.
+    pub fn heads_above(&mut self, space: &mut Workspace, statement: Id) -> Vec<Id> {
+        const ENOUGH: usize = 16;
+        let (atoms, mut heads) = (space.store.atoms(statement), Vec::new());
+        let _ = self.leads_to(space, &atoms, |_, _, head| {
+            heads.push(head);
+            Ok(heads.len() == ENOUGH)
+        });
+        heads
+    }
+
     /// Whether one of `atoms` is a sub-issue of an atom that `is_wanted`. It climbs from rule bodies to their heads,
     /// because there are far fewer ways up from one statement than down from every issue.
     pub(super) fn leads_to(

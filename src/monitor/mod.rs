@@ -95,10 +95,7 @@ impl Judge {
         match &written.statement.body {
             Body::Act(act) => self.act(written, act, Mode::Play, sink),
             Body::Message(_, act) => self.act(written, act, Mode::Play, sink),
-            _ => self.declaration(written, sink).map_err(|error| match error.place() {
-                Some(_) => error,
-                None => error.placed(written.place.clone()),
-            }),
+            _ => self.declaration(written, sink).map_err(|error| error.or_placed(Some(written.place.clone()))),
         }
     }
 

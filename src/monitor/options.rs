@@ -37,6 +37,15 @@ impl Options {
         Ok(self)
     }
 
+    /// Plays every session as the game in a game file. `name` stands for the file in errors.
+    ///
+    /// # Errors
+    /// If the text is no valid game file.
+    pub fn game_file(mut self, name: &str, text: &str) -> Result<Options, InputError> {
+        let game = self.catalog.load(name, text)?;
+        self.game(&game)
+    }
+
     /// Sets a rule's level, as `--allow`, `--warn` and `--deny` do.
     ///
     /// # Errors

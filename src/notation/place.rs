@@ -73,6 +73,37 @@ impl Place {
         Place::new(position, b"", 0..0)
     }
 
+    /// A part of a longer `text`, which starts at `position`. Only a screenful of it is kept.
+    pub fn within(text: &[u8], range: Range<usize>, position: Position) -> Place {
+        const LEAD_BYTES: usize = 160;
+        const KEPT_BYTES: usize = 400;
+        let is_line_end = |byte: &u8| matches!(byte, b'\n' | b'\r');
+        let before = &text[range.start.saturating_sub(LEAD_BYTES)..range.start];
+        let lead = before.rsplit(is_line_end).next().unwrap_or_default();
+        let lead = &lead[lead.iter().position(|&byte| starts_character(byte)).unwrap_or(lead.len())..];
+        let origin = Position {
+            column: position.column.saturating_sub(Position::START.after(lead).column - 1).max(1),
+            ..position
+        };
+        let length = range.len().min(KEPT_BYTES);
+        let mut end = range.start + length;
+        end += text[end..].iter().take(LEAD_BYTES).take_while(|byte| !is_line_end(byte)).count();
+        end += text[end..].iter().take(3).take_while(|&&byte| !starts_character(byte)).count();
+        Place::new(origin, &text[range.start - lead.len()..end], lead.len()..lead.len() + length)
+    }
+
+    /// A part of a file that is held whole.
+    pub fn in_text(text: &str, range: Range<usize>) -> Place {
+        Place::within(text.as_bytes(), range.clone(), Position::START.after(&text.as_bytes()[..range.start]))
+    }
+
+    /// Just the mark and its surroundings, for a statement that may be very long.
+    pub fn narrowed(self) -> Place {
+        let (length, position) = (self.text.len(), self.position());
+        let mark = (self.mark.start as usize).min(length)..(self.mark.end as usize).min(length);
+        Place { file: self.file.clone(), ..Place::within(&self.text, mark, position) }
+    }
+
     /// Marks a range of bytes, counted from the start of the statement.
     pub fn mark(&mut self, range: Range<usize>) {
         let (range, start) = (narrow(range), self.statement.start);
@@ -187,6 +218,12 @@ impl InputError {
 
     pub(crate) fn placed(mut self, place: Place) -> InputError {
         self.0.place = Some(place);
+        self
+    }
+
+    /// Keeps a place that it already has.
+    pub(crate) fn or_placed(mut self, place: Option<Place>) -> InputError {
+        self.0.place = self.0.place.or(place);
         self
     }
 

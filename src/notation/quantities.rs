@@ -48,7 +48,7 @@ pub fn too_many_digits(text: &str) -> InputError {
 
 /// The common case, in one pass: few enough digits for a machine word, and no exponent.
 #[inline]
-fn short_decimal(input: &str) -> Option<(&str, Decimal)> {
+pub fn short_decimal(input: &str) -> Option<(&str, Decimal)> {
     let bytes = input.as_bytes();
     let (mut mantissa, mut point, mut end) = (0_i64, None, 0);
     loop {

@@ -14,6 +14,8 @@ const FIRST_READ_BYTES: usize = 8 << 10;
 const READ_BYTES: usize = 128 << 10;
 
 pub struct Window<R> {
+    /// The most bytes that one statement or record may have.
+    pub limit: usize,
     source: R,
     buffer: Vec<u8>,
     /// Offsets in `buffer`: `lead <= start <= filled`.
@@ -31,6 +33,7 @@ pub struct Window<R> {
 impl<R: Read> Window<R> {
     pub fn new(source: R) -> Self {
         Window {
+            limit: MAX_STATEMENT_BYTES,
             source,
             buffer: Vec::new(),
             lead: 0,
@@ -72,14 +75,28 @@ impl<R: Read> Window<R> {
     /// The offset of the first byte from `offset` on that `stops`, or of the end of the input.
     /// `None` if that is beyond the size of a statement.
     #[inline]
-    pub fn find(&mut self, mut offset: usize, stops: impl Fn(u8) -> bool) -> Option<usize> {
+    pub fn find(&mut self, offset: usize, stops: impl Fn(u8) -> bool) -> Option<usize> {
+        self.search(offset, |bytes| bytes.iter().position(|&byte| stops(byte)))
+    }
+
+    #[inline]
+    pub fn find_line_end(&mut self) -> Option<usize> {
+        self.search(0, |bytes| memchr::memchr2(b'\n', b'\r', bytes))
+    }
+
+    pub fn starts_with(&mut self, text: &str) -> bool {
+        text.bytes().enumerate().all(|(offset, byte)| self.byte(offset) == Some(byte))
+    }
+
+    #[inline]
+    fn search(&mut self, mut offset: usize, position: impl Fn(&[u8]) -> Option<usize>) -> Option<usize> {
         loop {
             let rest = self.bytes().get(offset..).unwrap_or_default();
-            if let Some(distance) = rest.iter().position(|&byte| stops(byte)) {
-                return Some(offset + distance).filter(|&found| found <= MAX_STATEMENT_BYTES);
+            if let Some(distance) = position(rest) {
+                return Some(offset + distance).filter(|&found| found <= self.limit);
             }
             offset = offset.max(self.bytes().len());
-            if offset > MAX_STATEMENT_BYTES {
+            if offset > self.limit {
                 return None;
             }
             if !self.fill() {
@@ -160,7 +177,7 @@ impl<R: Read> Window<R> {
 
     /// The error for a statement that starts here and passes the limit on size.
     pub fn too_long(&self, noun: &str) -> InputError {
-        InputError::at(self.place(1, 60), format!("this {noun} is over the limit of 1 MiB"))
+        InputError::at(self.place(1, 60), format!("this {noun} is over the limit of {} MiB", self.limit >> 20))
     }
 
     /// The error that ended the input early, if one did. What was cut off by it is not worth reporting.

@@ -1,13 +1,20 @@
 //! Events to each output format.
 
+mod fingerprint;
+mod github;
+mod gitlab;
 mod human;
 mod json;
+mod junit;
 mod markup;
 pub mod mediator;
 pub mod next;
 mod palette;
+pub mod records;
+mod sarif;
 pub mod short;
 mod snippet;
+mod statistics;
 mod tally;
 pub mod trace;
 
@@ -72,14 +79,26 @@ pub enum Format {
     Short,
     /// One JSON object a line
     Json,
+    /// Annotations for GitHub Actions
+    Github,
+    /// SARIF 2.1.0
+    Sarif,
+    /// JUnit XML, with a case for each session
+    Junit,
+    /// GitLab's code quality report
+    Gitlab,
 }
 
 impl Format {
-    pub fn reporter(self, palette: Palette, _catalog: &Catalog) -> Box<dyn Reporter> {
+    pub fn reporter(self, palette: Palette, catalog: &Catalog) -> Box<dyn Reporter> {
         match self {
             Format::Human => Box::new(human::Human(palette)),
             Format::Short => Box::new(short::Short(palette)),
             Format::Json => Box::new(json::Json),
+            Format::Github => Box::new(github::Github),
+            Format::Sarif => Box::new(sarif::Sarif::new(catalog)),
+            Format::Junit => Box::new(junit::Junit::default()),
+            Format::Gitlab => Box::new(gitlab::Gitlab::default()),
         }
     }
 
@@ -97,4 +116,9 @@ fn session_title(session: Option<&str>, game: Option<&str>) -> String {
     let game = game.unwrap_or("no game");
     let title = session.map_or_else(|| game.to_owned(), |name| format!("session {} ({game})", brief(Named(name))));
     printable(&title).into_owned()
+}
+
+/// A path as CI services want it, with no `./` in front.
+fn relative(path: &str) -> &str {
+    path.trim_start_matches("./")
 }

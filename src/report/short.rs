@@ -23,6 +23,21 @@ pub fn finding(palette: Palette, input: &str, finding: &Finding) -> String {
     format!("{}: {title}: {}\n", location(input, &finding.place), printable(&finding.message))
 }
 
+/// The message, then a line for each related act and for the help.
+pub fn details(input: &str, finding: &Finding) -> Vec<String> {
+    const MOST_RELATED: usize = 20;
+    let related = finding
+        .related
+        .iter()
+        .take(MOST_RELATED)
+        .map(|note| format!("{}: {}", location(input, &note.place), note.label()));
+    [finding.message.clone()]
+        .into_iter()
+        .chain(related)
+        .chain(finding.help().map(|help| format!("help: {help}")))
+        .collect()
+}
+
 impl Reporter for Short {
     fn finding(&mut self, out: Out<'_>, input: &str, found: &Finding) -> io::Result<()> {
         out.write_all(finding(self.0, input, found).as_bytes())

@@ -15,7 +15,7 @@ use crate::words::{is_unprintable, printable};
 const CONTEXT: u64 = 60;
 const UNDERLINE: u64 = 120;
 const ROW: u64 = 160;
-/// How many lines of one statement are shown.
+/// How many lines of one statement are shown. Only the first is underlined.
 const LINES: usize = 4;
 
 pub struct Annotation<'a> {
@@ -63,11 +63,8 @@ fn rows_of<'a>(input: &'a str, annotation: &'a Annotation<'a>) -> Vec<Row<'a>> {
         let shown = (to + CONTEXT - column) as usize;
         let mut text: Vec<char> = text.chars().skip((column - first) as usize).take(shown).collect();
         text.extend((to + CONTEXT < past).then_some('…'));
-        let underlines = vec![Underline { columns: from..to, label: "", level: *level }];
+        let underlines = Vec::from_iter(rows.is_empty().then(|| Underline { columns: from..to, label, level: *level }));
         rows.push(Row { file: place.file().unwrap_or(input), line, column, text, underlines });
-    }
-    if let Some(underline) = rows.last_mut().and_then(|row| row.underlines.last_mut()) {
-        underline.label = label;
     }
     rows
 }

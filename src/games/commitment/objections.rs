@@ -110,7 +110,7 @@ impl Context {
     pub fn late(&self, entry: &Entry, now: Quantity) -> Objection {
         let Parties { debtor, creditor } = &entry.parties;
         let objection = Objection::new(format!(
-            "{debtor} owed {creditor} {}, and at {now} it has not been reported",
+            "{debtor} owed {creditor} {}, and had not reported it before {now}",
             self.text(entry.terms)
         ));
         entry.blamed(

@@ -50,6 +50,16 @@ impl Lane {
         series(self.bids.keys().map(|&bid| backdrop.text(bid)), "and")
     }
 
+    pub fn summary(&self, backdrop: &Backdrop) -> String {
+        match self.stage {
+            Stage::Idle => "idle".to_owned(),
+            Stage::Called => format!("called for {}", self.call.question.text(backdrop)),
+            Stage::Bid => format!("bid {}", self.bids_text(backdrop)),
+            Stage::Awarded => "awarded".to_owned(),
+            Stage::Done => "done".to_owned(),
+        }
+    }
+
     pub fn state(&self, backdrop: &Backdrop, [manager, contractor]: &[Agent; 2]) -> String {
         match self.stage {
             Stage::Idle => format!("nothing is open between {manager} and {contractor}"),

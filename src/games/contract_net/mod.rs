@@ -26,7 +26,7 @@ impl Default for ContractNet {
             [&NAME_OR_VARIABLE, &UNMATCHED_REPLY, &REPEATED_QUESTION, &MISSED_DEADLINE, &PARTIAL_ANSWER, &IRRELEVANT];
         ContractNet(Rulebook {
             name: "contract-net".into(),
-            aliases: &["fipa_contract_net"],
+            aliases: &["fipa_contract_net", "fipa_iterated_contract_net"],
             summary: "A manager calls for bids, awards the work, and hears how it went.".into(),
             description: "Each pair of a manager m and a contractor c has a lane of its own, which is idle, called, \
                 bid, awarded or done. So one call may go out as one act or as several. An act on a lane that is not \
@@ -191,7 +191,8 @@ impl Context {
         }
         referee.fires(if fit == Fit::Partial { &PARTIAL_ANSWER } else { &IRRELEVANT }, || {
             let (wanted, text) = (call.question.text(&self.backdrop), self.backdrop.text(bid));
-            let help = match mismatch(&mut self.backdrop, call.question.issue, bid).filter(|_| fit == Fit::None) {
+            let said = self.theory.heads_above(&mut self.backdrop.space, bid);
+            let help = match mismatch(&mut self.backdrop, call.question.issue, &said).filter(|_| fit == Fit::None) {
                 Some((asked, said)) => format!("{manager} asked about {asked}; this is about {said}. If it is a part, add `given part_of({said}, {asked})`"),
                 None => format!("{contractor} may bid {wanted} with its variables filled in, or refuse"),
             };
@@ -314,7 +315,7 @@ impl Game for ContractNet {
                 lane.bids.insert(bid, Arc::clone(&cite));
             }
             if chronicle.is_kept() {
-                chronicle.gain(Some(&parties[1]), "lane", lane.state(backdrop, &parties));
+                chronicle.gain(Some(&parties[1]), "lane", format!("with {}, {}", parties[0], lane.summary(backdrop)));
             }
         }
         Ok(())

@@ -217,19 +217,19 @@ impl Context {
         Ok(agenda.is_borne_on(theory, &mut self.backdrop.space, &atoms)?)
     }
 
-    /// A few of a mind's open issues, the most like `content` first. This only serves an explanation, so it never fails.
-    pub fn nearest_open(&mut self, mind: usize, content: Id) -> Vec<Id> {
+    /// A few of a mind's open issues, the most like what is `said` first. This only serves an explanation, so it never fails.
+    pub fn nearest_open(&mut self, mind: usize, said: &[Id]) -> Vec<Id> {
         const CONSIDERED: usize = 16;
         const SHOWN: usize = 3;
         let (space, Mind { theory, agenda, .. }) = (&mut self.backdrop.space, &mut self.minds[mind]);
         let mut issues = agenda.open_issues(theory, space, CONSIDERED).unwrap_or_default().into_vec();
-        for atom in space.store.atoms(content).into_iter().take(SHOWN) {
+        for &atom in said.iter().take(SHOWN) {
             issues.extend(agenda.resembling(&mut space.store, atom, CONSIDERED));
         }
         let mut seen = Set::default();
         issues.retain(|&issue| seen.insert(issue) && agenda.is_open(theory, space, issue).unwrap_or(false));
         issues.sort_by_cached_key(|&issue| {
-            closest_difference(&mut space.store, issue, content).map_or(usize::MAX, |places| places.len())
+            closest_difference(&mut space.store, issue, said).map_or(usize::MAX, |places| places.len())
         });
         issues.truncate(SHOWN);
         issues

@@ -21,8 +21,9 @@ pub struct OpenQuestions {
 
 impl OpenQuestions {
     pub fn near(context: &mut Context, mind: usize, content: Id) -> Option<OpenQuestions> {
-        let issues = context.nearest_open(mind, content);
-        let difference = mismatch(&mut context.backdrop, *issues.first()?, content);
+        let said = context.minds[mind].theory.heads_above(&mut context.backdrop.space, content);
+        let issues = context.nearest_open(mind, &said);
+        let difference = mismatch(&mut context.backdrop, *issues.first()?, &said);
         let asked: Vec<_> = issues.iter().filter_map(|&issue| context.asked(mind, issue)).collect();
         let asker = context.name(context.asker(asked.first()?));
         Some(OpenQuestions {

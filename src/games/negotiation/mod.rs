@@ -42,8 +42,8 @@ impl Default for Negotiation {
             two_party: true,
             acts: vec![
                 ActType::new(&["propose"], "propose(x, y, P)", "Replaces x's standing offer. If P is y's too, they agree.").opening(),
-                ActType::new(&["accept"], "accept(x, y[, P])", "Agrees to y's standing offer. After agreement, it confirms."),
-                ActType::new(&["reject"], "reject(x, y[, P])", "Turns down y's proposal, just made. Either may propose next."),
+                ActType::new(&["accept", "accept_proposal"], "accept(x, y[, P]), or accept_proposal", "Agrees to y's standing offer. After agreement, it confirms."),
+                ActType::new(&["reject", "reject_proposal"], "reject(x, y[, P]), or reject_proposal", "Turns down y's proposal, just made. Either may propose next."),
                 ActType::new(&["withdraw"], "withdraw(x, y)", "Breaks off."),
             ],
             rules: [&OUT_OF_TURN, &NO_CONCESSION, &REPEATED_OFFER, &OVERSHOOT, &UNMATCHED_REPLY].map(Clone::clone).into(),

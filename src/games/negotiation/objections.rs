@@ -30,14 +30,14 @@ impl View<'_> {
         self.valuation.worth(self.speaker, offer).ok()?.map(|worth| worth.to_string())
     }
 
-    /// "deal(70, 2) (worth -76 to b)", or just the offer where there is no utility.
+    /// "deal(70, 2) (worth -76 to it)", or just the offer where there is no utility.
     fn valued(&self, offer: &Offer) -> String {
-        self.worth(offer)
-            .map_or_else(|| offer.to_string(), |worth| format!("{offer} (worth {worth} to {})", self.speaker))
+        self.worth(offer).map_or_else(|| offer.to_string(), |worth| format!("{offer} (worth {worth} to it)"))
     }
 
     fn who(&self) -> String {
-        self.role.map_or_else(|| self.speaker.to_string(), |role| format!("{} {}", role.name(), self.speaker))
+        let unsaid = self.role.filter(|role| !self.speaker.lowercase().starts_with(role.name()));
+        unsaid.map_or_else(|| self.speaker.to_string(), |role| format!("{} {}", role.name(), self.speaker))
     }
 
     fn own_note(&self, own: &Standing) -> Note {
@@ -63,10 +63,10 @@ impl View<'_> {
             let floor = theirs.and_then(|theirs| self.worth(theirs));
             return Some(match (own, own.and_then(|own| self.worth(own)), floor) {
                 (_, Some(top), Some(floor)) => {
-                    format!("something worth less than {top} to {speaker}, and at least {floor}")
+                    format!("something worth less than {top} to it, and at least {floor}")
                 }
-                (_, Some(top), None) => format!("something worth less than {top} to {speaker}"),
-                (None, _, Some(floor)) => format!("something worth at least {floor} to {speaker}"),
+                (_, Some(top), None) => format!("something worth less than {top} to it"),
+                (None, _, Some(floor)) => format!("something worth at least {floor} to it"),
                 (None, _, None) => "anything that it has a worth or a rank for".to_owned(),
                 (Some(own), None, _) => {
                     let mut worse = self.valuation.worse_than(speaker, own);

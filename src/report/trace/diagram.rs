@@ -12,8 +12,8 @@ use crate::words::{clipped, count};
 pub const ROW: usize = 38;
 const TOP: usize = 34;
 /// Room on the left for the act numbers, and for the arcs between conflicting acts.
-const MARGIN: usize = 150;
-const CHANGES_WIDTH: usize = 360;
+const MARGIN: usize = 140;
+const CHANGES_WIDTH: usize = 330;
 const CHARACTER_WIDTH: usize = 8;
 /// Any further parties share the last lifeline.
 const MOST_LIFELINES: usize = 10;

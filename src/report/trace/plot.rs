@@ -11,7 +11,7 @@ use crate::report::markup::escaped;
 use crate::words::clipped;
 
 pub const HEIGHT: usize = 200;
-const LEFT: f64 = 150.0;
+const LEFT: f64 = 140.0;
 const WIDTH: f64 = 420.0;
 /// Of a party's offers, no more are drawn than can be told apart.
 const MOST_POINTS: usize = 200;

@@ -1,0 +1,126 @@
+//! The reasoner, as a game file uses it: the givens, and what each agent is committed to.
+
+use super::program::BuiltIn;
+use crate::collections::Map;
+use crate::games::backdrop::{Backdrop, conflicting_givens};
+use crate::games::turn::{Cite, proposition, statement};
+use crate::games::{Setting, Stop};
+use crate::logic::{Id, Term, Theory, Variable};
+use crate::notation::Note;
+
+/// Why the reasoner answered as it did. It is only followed up if a finding is reported.
+#[derive(Clone)]
+pub struct Reason {
+    /// None for the givens alone.
+    agent: Option<Term>,
+    /// The theory is inconsistent with this.
+    refuted: Id,
+}
+
+pub struct Beliefs {
+    backdrop: Backdrop,
+    givens: Theory,
+    agents: Map<Term, (Theory, Map<Id, Cite>)>,
+}
+
+impl Beliefs {
+    pub fn new(setting: Setting<'_>) -> Result<Beliefs, Stop> {
+        let (backdrop, givens) = Backdrop::new(setting)?;
+        let mut beliefs = Beliefs { backdrop, givens, agents: Map::default() };
+        for holding in beliefs.backdrop.holdings() {
+            if !beliefs.take_on(holding.agent.to_term(), holding.statement, &holding.cite)? {
+                return Err(conflicting_givens(&holding.cite, []));
+            }
+        }
+        Ok(beliefs)
+    }
+
+    pub fn refill(&mut self) {
+        self.backdrop.space.budget.refill();
+    }
+
+    fn statement(&mut self, value: &Term) -> Result<Id, Stop> {
+        Ok(self.backdrop.space.store.intern(statement(&value.to_formula())?)?)
+    }
+
+    fn take_on(&mut self, agent: Term, statement: Id, cite: &Cite) -> Result<bool, Stop> {
+        let (theory, cites) = self.agents.entry(agent).or_insert_with(|| (self.givens.clone(), Map::default()));
+        let is_consistent = theory.assume(&mut self.backdrop.space, statement)?;
+        theory.keep();
+        if is_consistent {
+            cites.entry(statement).or_insert_with(|| cite.clone());
+        }
+        Ok(is_consistent)
+    }
+
+    /// An agent that holds the opposite stays as it was. Says whether anything has changed.
+    pub fn commit(&mut self, agent: &Term, value: &Term, cite: &Cite) -> Result<bool, Stop> {
+        let statement = self.statement(value)?;
+        self.take_on(agent.clone(), statement, cite)
+    }
+
+    pub fn release(&mut self, agent: &Term, value: &Term) -> Result<bool, Stop> {
+        let statement = self.statement(value)?;
+        let Some((theory, cites)) = self.agents.get_mut(agent) else { return Ok(false) };
+        let was_held = cites.remove(&statement).is_some();
+        if was_held && self.backdrop.given(statement).is_none() {
+            theory.retract(&mut self.backdrop.space.store, statement);
+            theory.keep();
+        }
+        Ok(was_held)
+    }
+
+    /// The arguments of each atom that follows from the givens and has these `known` ones.
+    pub fn given(&mut self, name: &str, known: Vec<Option<Term>>) -> Result<Vec<(Vec<Term>, Reason)>, Stop> {
+        let space = &mut self.backdrop.space;
+        let pattern = Term::apply(
+            name,
+            known.into_iter().map(|term| term.unwrap_or(Term::Variable(Variable::named("_")))).collect::<Vec<_>>(),
+        );
+        let pattern = space.store.intern(&crate::logic::Formula::Atom(pattern))?;
+        let atoms = self.givens.entailed_instances(space, pattern)?;
+        let found = |atom| {
+            let arguments =
+                space.store.formula(atom, &[]).as_term().map(|term| term.children().to_vec()).unwrap_or_default();
+            (arguments, Reason { agent: None, refuted: space.store.negation(atom) })
+        };
+        Ok(atoms.into_iter().map(found).collect())
+    }
+
+    /// Whether the built-in holds of these values, and the reason, where the answer rests on statements.
+    pub fn ask(&mut self, question: BuiltIn, values: &[Term]) -> Result<(bool, Option<Reason>), Stop> {
+        let (agent, last) = (&values[0], &values[values.len() - 1]);
+        let subject = match question {
+            BuiltIn::Settled | BuiltIn::Answers => {
+                self.backdrop.space.store.intern(proposition(&last.to_formula())?)?
+            }
+            _ => self.statement(last)?,
+        };
+        let said = if question == BuiltIn::Answers { self.statement(&values[1])? } else { subject };
+        let (theory, space) =
+            (self.agents.get_mut(agent).map_or(&mut self.givens, |(theory, _)| theory), &mut self.backdrop.space);
+        let refuted = match question {
+            BuiltIn::Answers => {
+                return Ok((theory.admits(space, said)? && theory.gains_answer(space, said, &[subject])?, None));
+            }
+            BuiltIn::Consistent => (!theory.admits(space, subject)?).then_some(subject),
+            BuiltIn::Entails => theory.entails(space, subject)?.then(|| space.store.negation(subject)),
+            _ => theory.answers(space, subject, 1)?.first().map(|&answer| space.store.negation(answer)),
+        };
+        Ok((
+            refuted.is_some() != (question == BuiltIn::Consistent),
+            refuted.map(|refuted| Reason { agent: Some(agent.clone()), refuted }),
+        ))
+    }
+
+    pub fn notes(&mut self, Reason { agent, refuted }: &Reason) -> Vec<Note> {
+        let (theory, cites) = match agent.as_ref().and_then(|agent| self.agents.get_mut(agent)) {
+            Some((theory, cites)) => (theory, Some(&*cites)),
+            None => (&mut self.givens, None),
+        };
+        let statements = theory.conflict(&mut self.backdrop.space, *refuted);
+        self.backdrop.notes(&statements, |statement| {
+            Some(cites?.get(&statement)?.note(format!("{} is committed to this", agent.as_ref()?)))
+        })
+    }
+}

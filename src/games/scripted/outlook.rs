@@ -1,0 +1,117 @@
+//! How a game from a game file stands, and which acts its rules leave open to whom.
+
+use super::context::Context;
+use super::program::{Block, Form, Pattern, Program};
+use super::query::{Slots, all_match, blank_slots};
+use crate::games::{Level, Outcome, Outlook, Rulebook, Stop};
+use crate::notation::{Agent, Note, Place, Position};
+use crate::words::series;
+
+/// Acts are tried between every two of the first so many parties.
+const PARTIES_TRIED: usize = 24;
+
+/// The outcome by the first `end` line that holds, with its message.
+pub fn ending(context: &mut Context, program: &Program) -> Result<(Outcome, Option<String>), Stop> {
+    context.refill();
+    let mut slots = blank_slots(program);
+    for ending in &program.endings {
+        if context.query(program, None, &mut slots).holds(&ending.condition)? {
+            return Ok((ending.outcome, ending.message.as_ref().map(|message| context.words(message, &slots))));
+        }
+    }
+    Ok((Outcome::Open, None))
+}
+
+pub fn describe(context: &mut Context, program: &Program, book: &Rulebook) -> Result<Outlook, Stop> {
+    let mut outlook = Outlook::default();
+    for ending in &program.endings {
+        let (mut slots, mut matched) = (blank_slots(program), Vec::new());
+        context.refill();
+        context.query(program, None, &mut slots).solve(&ending.condition, &mut |query| {
+            query.budget.spend(16)?;
+            matched.push((query.slots.clone(), query.evidence.clone()));
+            Ok(false)
+        })?;
+        if ending.outcome != Outcome::Open && !matched.is_empty() {
+            break;
+        }
+        for ((slots, evidence), message) in matched.iter().zip(ending.message.iter().cycle()) {
+            let (text, source) = (
+                context.words(message, slots),
+                context.notes(program, evidence).into_iter().max_by_key(|note| note.act),
+            );
+            let (act, place) = source.map_or((None, Place::at(Position::START)), |note| (note.act, note.place));
+            outlook.outstanding.push(Note { act, place, text });
+        }
+    }
+    let parties: Vec<Agent> = context.parties.iter().take(PARTIES_TRIED).cloned().collect();
+    for speaker in &parties {
+        for block in &program.blocks {
+            for kind in block.forms.chunk_by(|one, other| one.kind == other.kind) {
+                for phrase in phrases(context, program, book, (block, &kind[0]), speaker, &parties)? {
+                    outlook.may(speaker, phrase);
+                }
+            }
+        }
+    }
+    Ok(outlook)
+}
+
+/// "bid price(P) to a (bid more than 15)": one for each group of addressees with the same advice.
+fn phrases(
+    context: &mut Context,
+    program: &Program,
+    book: &Rulebook,
+    (block, form): (&Block, &Form),
+    speaker: &Agent,
+    parties: &[Agent],
+) -> Result<Vec<String>, Stop> {
+    let mut by_advice = crate::collections::IndexMap::<Vec<String>, Vec<&Agent>>::default();
+    for hearer in parties.iter().filter(|&hearer| hearer != speaker) {
+        let mut slots = blank_slots(program);
+        if all_match(&form.parties, &[speaker.to_term(), hearer.to_term()], &mut slots)?
+            && let Some(advice) = advice(context, program, book, block, &mut slots)?
+        {
+            by_advice.entry(advice).or_default().push(hearer);
+        }
+    }
+    let act = format!("{} {}", book.acts[form.kind].names[0], form.content_text);
+    let phrase = |(advice, hearers): (Vec<String>, Vec<&Agent>)| {
+        let hearers = if matches!(form.parties[1], Pattern::Any) {
+            String::new()
+        } else {
+            format!(" to {}", series(hearers, "or"))
+        };
+        format!(
+            "send {}{hearers}{}",
+            act.trim_end(),
+            if advice.is_empty() { String::new() } else { format!(" ({})", advice.join("; ")) }
+        )
+    };
+    Ok(by_advice.into_iter().map(phrase).collect())
+}
+
+/// What the content must mind; `None` if the act is denied whatever its content.
+fn advice(
+    context: &mut Context,
+    program: &Program,
+    book: &Rulebook,
+    block: &Block,
+    slots: &mut Slots,
+) -> Result<Option<Vec<String>>, Stop> {
+    let mut advice = Vec::new();
+    context.refill();
+    for check in block.checks.iter().filter(|check| book.rules[check.rule].level == Level::Deny) {
+        let rule = format!("unless {}", book.rules[check.rule].name);
+        match &check.preview {
+            Some(preview) if !context.query(program, None, slots).holds(&preview.condition)? => {}
+            Some(preview) => match &preview.advice {
+                None => return Ok(None),
+                Some(help) => advice.push(help.as_ref().map_or(rule, |help| context.words(help, slots))),
+            },
+            None => advice.push(rule),
+        }
+    }
+    advice.dedup();
+    Ok(Some(advice))
+}

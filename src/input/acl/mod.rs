@@ -1,0 +1,230 @@
+//! FIPA ACL messages in their string form, as JADE writes them.
+
+mod content;
+mod expression;
+
+use std::io::Read;
+
+use expression::Expression;
+use smallvec::SmallVec;
+
+use super::interpreter::Interpreter;
+use super::{Reading, Records};
+use crate::collections::Map;
+use crate::games::Catalog;
+use crate::logic::{Name, Quantity};
+use crate::notation::{
+    Act, Agent, Body, InputError, Place, Statement, Window, Written, distinct, folded, fragments, is_line_end,
+    normalized,
+};
+use crate::words::brief;
+
+/// The acts that an initiator sends. They alone can start a conversation of their own under an id that is in use.
+const CALLS: [&str; 7] = ["cfp", "request", "request_when", "request_whenever", "query_if", "query_ref", "subscribe"];
+const DECISIONS: [&str; 3] = ["accept_proposal", "reject_proposal", "cancel"];
+/// The acts that only ever answer, so that their receiver is the initiator even if its call is not in the log.
+const ANSWERS: [&str; 4] = ["agree", "refuse", "failure", "not_understood"];
+
+pub struct Acl<R> {
+    window: Window<R>,
+    catalog: Catalog,
+    /// For each conversation id, the session of each initiator.
+    conversations: Map<Name, Map<Agent, Name>>,
+    /// For the text of a message to several receivers, how many copies of it may still come.
+    copies: Map<Vec<u8>, usize>,
+    left_out: u64,
+    latest: Vec<u8>,
+    /// Reading is to go on at the next line that starts a message.
+    lost: bool,
+}
+
+fn is_service(agent: &Agent) -> bool {
+    let local = agent.as_str().split('@').next().unwrap_or_default();
+    local.eq_ignore_ascii_case("df") || local.eq_ignore_ascii_case("ams")
+}
+
+/// The agents in a name, an `(agent-identifier ..)` or a `(set ..)` of them.
+fn agents(expression: &Expression) -> Vec<Agent> {
+    match expression.text().or_else(|| expression.parameter(":name")?.text()) {
+        Some(name) => Vec::from_iter((!name.is_empty()).then(|| Agent::new(name))),
+        None => expression.items().iter().skip(1).flat_map(agents).collect(),
+    }
+}
+
+/// `20261225T170347341Z`. A time relative to the sending is of no use, since messages carry no time.
+fn deadline(stamp: &str) -> Option<Quantity> {
+    let part = |range: std::ops::Range<usize>| stamp.get(range);
+    let date = format!("{}-{}-{}", part(0..4)?, part(4..6)?, part(6..8)?);
+    fragments::time(&format!("{date}T{}:{}:{}.{}Z", part(9..11)?, part(11..13)?, part(13..15)?, part(15..18)?)).ok()
+}
+
+impl<R: Read> Acl<R> {
+    pub fn new(source: R, reading: &Reading) -> Self {
+        let (conversations, copies) = (Map::default(), Map::default());
+        Acl {
+            window: Window::new(source),
+            catalog: reading.catalog.clone(),
+            conversations,
+            copies,
+            left_out: 0,
+            latest: Vec::new(),
+            lost: false,
+        }
+    }
+
+    /// JADE's Sniffer saves a message once for each receiver.
+    fn is_copy(&mut self, text: &[u8], receivers: usize) -> bool {
+        match self.copies.remove_entry(text) {
+            Some((text, left)) => {
+                self.copies.extend((left > 1).then_some((text, left - 1)));
+                true
+            }
+            None => {
+                self.copies.extend((receivers > 1).then(|| (text.to_vec(), receivers - 1)));
+                false
+            }
+        }
+    }
+
+    /// The session's name, and whether it is new.
+    fn session(&mut self, id: &str, act: &Act, has_protocol: bool) -> (Name, bool) {
+        let (sessions, kind) = (self.conversations.entry(normalized(id)).or_default(), act.kind.as_str());
+        let (own, theirs) =
+            (sessions.get(&act.speaker), act.addressees.iter().find_map(|addressee| sessions.get(addressee)));
+        let known = if kind == "cfp" {
+            own
+        } else if CALLS.contains(&kind) || DECISIONS.contains(&kind) {
+            own.or(theirs)
+        } else {
+            theirs.or(own)
+        };
+        if let Some(name) = known {
+            return (name.clone(), false);
+        }
+        let is_answer = ANSWERS.contains(&kind) || (has_protocol && kind == "propose");
+        let initiator = if is_answer { act.hearer() } else { &act.speaker };
+        let name: Name = match (id, sessions.is_empty()) {
+            ("", _) => initiator.as_str().into(),
+            (_, true) => normalized(id),
+            _ => normalized(&format!("{id}/{}", initiator.as_str())),
+        };
+        sessions.insert(initiator.clone(), name.clone());
+        (name, true)
+    }
+
+    fn interpret(
+        &mut self,
+        message: &Expression,
+        mut place: Place,
+        interpreter: &mut Interpreter,
+    ) -> Result<(), InputError> {
+        let refusal = |problem: String| {
+            InputError::at(place.clone(), problem).with_help(
+                "a message is `(INFORM :sender (agent-identifier :name a) :receiver (set ..) :content \"..\")`",
+            )
+        };
+        let Some((kind, parameters)) =
+            message.items().split_first().and_then(|(head, rest)| Some((folded(head.word()?), rest)))
+        else {
+            return Err(refusal("this is not an ACL message".into()));
+        };
+        if let Some(stray) = parameters
+            .chunks(2)
+            .find(|pair| pair.len() == 1 || !pair[0].word().is_some_and(|name| name.starts_with(':')))
+        {
+            let found = brief(String::from_utf8_lossy(&place.statement()[stray[0].span.clone()]));
+            return Err(refusal(format!("expected a parameter and its value, but found `{found}`"))
+                .placed(place.marking(stray[0].span.clone()).narrowed()));
+        }
+        let parties = |name| Some(message.parameter(name).map(agents)?).filter(|agents| !agents.is_empty());
+        let speaker = parties(":sender").ok_or_else(|| refusal("this message has no `:sender`".into()))?.swap_remove(0);
+        let mut addressees: SmallVec<[Agent; 1]> =
+            distinct(parties(":receiver").ok_or_else(|| refusal("this message has no `:receiver`".into()))?.into());
+        if self.is_copy(place.statement(), addressees.len()) {
+            return Ok(());
+        }
+        addressees.retain(|addressee| !is_service(addressee));
+        if is_service(&speaker) || addressees.is_empty() {
+            self.left_out += 1;
+            return Ok(());
+        }
+        let text = |name| message.parameter(name).and_then(Expression::text).filter(|text| !text.trim().is_empty());
+        let written = message.parameter(":content").filter(|_| kind != "cancel");
+        let said = written.map(|content| {
+            content.text().map_or_else(|| String::from_utf8_lossy(&place.statement()[content.span.clone()]), Into::into)
+        });
+        // A call with no content still calls for something.
+        let said = said
+            .filter(|said| !said.trim().is_empty())
+            .or_else(|| (CALLS.contains(&kind.as_str()) || kind == "propose").then(Default::default));
+        let content = said.map(|said| content::understood(&said, &kind));
+        let (formula, mut riders, currency) =
+            content.map_or((None, None, None), |content| (Some(content.formula), content.riders, content.currency));
+        if let Some(deadline) = text(":reply-by").filter(|_| kind == "cfp" || kind == "request").and_then(deadline) {
+            riders.get_or_insert_default().by.get_or_insert(deadline);
+        }
+        let act = Act { kind, speaker, addressees, content: formula, riders, time: None };
+        let game = text(":protocol").and_then(|protocol| self.catalog.find_game(protocol).cloned());
+        let (session, is_new) = self.session(
+            text(":conversation-id").unwrap_or_default(),
+            &act,
+            game.as_ref().is_some_and(|game| !game.book().two_party),
+        );
+        written.into_iter().for_each(|content| place.mark(content.span.clone()));
+        let bodies = game
+            .filter(|_| is_new)
+            .map(|game| Body::Game(game.book().name.as_ref().into()))
+            .into_iter()
+            .chain([Body::Act(act)]);
+        interpreter.queue.extend(bodies.map(|body| {
+            Ok(Written {
+                statement: Statement { session: Some(session.clone()), body },
+                place: place.clone(),
+                currency,
+            })
+        }));
+        Ok(())
+    }
+}
+
+impl<R: Read> Records for Acl<R> {
+    fn read(&mut self, interpreter: &mut Interpreter) -> bool {
+        while self.lost && self.window.skip_until(is_line_end).is_some() {
+            self.lost = self.window.skip_until(|byte| !is_line_end(byte)) != Some(b'(');
+        }
+        let message = match self.window.skip_until(|byte| !byte.is_ascii_whitespace() && byte != 0x1a) {
+            Some(b';' | b'#' | b'%') => {
+                self.lost = true;
+                return true;
+            }
+            Some(b'(') => Some(expression::read(&mut self.window)),
+            Some(_) => Some(Err(InputError::at(
+                self.window.place(1, 60),
+                "this is not an ACL message, which would start with `(`",
+            ))),
+            None => None,
+        };
+        match self.window.take_failure().map(Err).or(message) {
+            Some(Ok(message)) => {
+                let place = self.window.place(message.span.end, 0);
+                self.latest = place.statement().to_vec();
+                self.interpret(&message, place, interpreter).unwrap_or_else(|error| interpreter.fail(error));
+                self.window.consume(message.span.end);
+            }
+            Some(Err(error)) => {
+                interpreter.fail(error);
+                self.lost = true;
+            }
+            None => return false,
+        }
+        true
+    }
+
+    fn latest(&self) -> &[u8] {
+        &self.latest
+    }
+
+    fn left_out(&self) -> u64 {
+        self.left_out
+    }
+}

@@ -1,0 +1,250 @@
+//! Records to statements. Every format of records shares this.
+
+use std::collections::VecDeque;
+
+use jaq_json::Val;
+use smallvec::SmallVec;
+
+use super::addressing::Addressing;
+use super::numbers::{DecimalMark, rounded};
+use super::record::{Cell, Field, Record, Value, missing, term};
+use super::times::DateOrder;
+use super::{Item, Reading};
+use crate::games::Catalog;
+use crate::logic::{Formula, Name, Quantity, Term};
+use crate::notation::fragments::{self, Content};
+use crate::notation::{
+    Act, Agent, Body, InputError, MAX_DEPTH, MAX_STATEMENT_BYTES, Place, Statement, Written, distinct, folded,
+    normalized,
+};
+use crate::words::brief;
+
+/// The names of a record's fields, which only an error needs.
+pub type Names<'a> = &'a dyn Fn() -> Vec<String>;
+
+pub struct Interpreter {
+    pub queue: VecDeque<Item>,
+    pub decimal_mark: DecimalMark,
+    /// Whether a cell may hold several addressees with commas between them, for want of real lists.
+    pub splits_lists: bool,
+    /// The session of records that name none.
+    pub default_session: Option<Name>,
+    date_order: DateOrder,
+    addressing: Addressing,
+    catalog: Catalog,
+}
+
+fn marked(place: &Place, cell: &Cell<'_>) -> Place {
+    cell.span.clone().map_or_else(|| place.clone(), |span| place.clone().marking(span))
+}
+
+fn word<'a>(cell: &'a Cell<'_>, place: &Place) -> Result<&'a str, InputError> {
+    cell.value.text().ok_or_else(|| {
+        let message = format!("`{}` should be a word or a number here", brief(&cell.name));
+        InputError::at(marked(place, cell), message).with_help("pick the part that is meant with `--map`")
+    })
+}
+
+/// The items of a list, or the one value that is none.
+fn words(cell: &Cell<'_>, place: &Place) -> Result<Vec<String>, InputError> {
+    let Value::Other(Val::Arr(items)) = &cell.value else { return Ok(vec![word(cell, place)?.to_owned()]) };
+    let item =
+        |value| word(&Cell { name: cell.name.clone(), value, span: cell.span.clone() }, place).map(str::to_owned);
+    items.iter().filter_map(Value::of).map(item).collect()
+}
+
+fn is_true(value: &Value<'_>) -> bool {
+    *value == Value::Other(Val::Bool(true))
+        || value
+            .text()
+            .is_some_and(|text| ["true", "yes", "1", "end", "x"].iter().any(|yes| yes.eq_ignore_ascii_case(text)))
+}
+
+impl Interpreter {
+    pub fn new(reading: &Reading) -> Interpreter {
+        Interpreter {
+            queue: VecDeque::new(),
+            decimal_mark: DecimalMark::Presumed,
+            splits_lists: false,
+            default_session: None,
+            date_order: DateOrder::default(),
+            addressing: Addressing::new(reading),
+            catalog: reading.catalog.clone(),
+        }
+    }
+
+    /// Queues the statements of a record, or else its error.
+    #[inline]
+    pub fn take(&mut self, record: &Record<'_>, place: Place, names: Names<'_>) {
+        let mut place = Some(place);
+        if let Err(error) = self.interpret(record, &mut place, names) {
+            self.fail(error.or_placed(place));
+        }
+    }
+
+    pub fn fail(&mut self, error: InputError) {
+        self.queue.push_back(Err(error));
+    }
+
+    /// The input is over.
+    pub fn finish(&mut self) {
+        self.addressing.finish(&mut self.queue);
+    }
+
+    /// The act takes the place, which saves a copy.
+    #[inline]
+    fn interpret(&mut self, record: &Record<'_>, slot: &mut Option<Place>, names: Names<'_>) -> Result<(), InputError> {
+        let Some(place) = slot.as_ref() else { return Ok(()) };
+        record.check_unambiguous()?;
+        let text = |field| record.get(field).map(|cell| word(cell, place)).transpose();
+        let session = text(Field::Session)?.map(normalized).or_else(|| self.default_session.clone());
+        let (kind, speaker) =
+            (text(Field::Act)?.map(|kind| folded(kind).replace(' ', "_").into()), text(Field::Speaker)?);
+        // `{"type": "end"}` says the same as `{"end": true}`.
+        let keyword = kind.as_ref().filter(|_| speaker.is_none()).and_then(|kind: &Name| Field::named(kind));
+        let declared =
+            |field| record.get(field).or_else(|| record.get(Field::Content).filter(|_| keyword == Some(field)));
+        let is_act =
+            speaker.is_some() || (kind.is_some() && !matches!(keyword, Some(Field::Given | Field::Game | Field::End)));
+        let mut bodies = SmallVec::<[Body; 0]>::new();
+        if let Some(cell) = declared(Field::Game) {
+            // Beside an act, `game` may well be the number of a run.
+            let name = if is_act {
+                cell.value.text().filter(|name| self.catalog.find_game(name).is_some())
+            } else {
+                Some(word(cell, place)?)
+            };
+            bodies.extend(name.map(|name| Body::Game(normalized(name))));
+        }
+        if let Some(cell) = declared(Field::Given) {
+            for text in words(cell, place)? {
+                bodies.push(Body::Givens(fragments::givens(&text).map_err(|error| error.placed(marked(place, cell)))?));
+            }
+        }
+        if let Some(cell) = record.get(Field::Allow).filter(|_| is_act) {
+            let rules = words(cell, place)
+                .unwrap_or_default()
+                .iter()
+                .filter(|rule| self.catalog.rule(rule).is_ok())
+                .map(|rule| normalized(rule))
+                .collect();
+            bodies.extend(Some(rules).filter(|rules: &Vec<Name>| !rules.is_empty()).map(Body::Allow));
+        }
+        let ends = keyword == Some(Field::End) || record.get(Field::End).is_some_and(|cell| is_true(&cell.value));
+        let act = match (kind, speaker) {
+            (Some(kind), Some(speaker)) => Some(self.act(kind, speaker, record, place)?),
+            (kind, _) if is_act || (bodies.is_empty() && !ends && record.get(Field::End).is_none()) => {
+                return Err(missing(if kind.is_some() { Field::Speaker } else { Field::Act }, &names()));
+            }
+            _ => None,
+        };
+        let written = |body, place, currency| Written {
+            statement: Statement { session: session.clone(), body },
+            place,
+            currency,
+        };
+        let end = ends.then(|| written(Body::End, place.clone(), None));
+        for body in bodies {
+            self.addressing.pass(written(body, place.clone(), None), names, &mut self.queue);
+        }
+        if let Some(((act, currency), mut place)) = act.zip(slot.take()) {
+            record.get(Field::Content).and_then(|cell| cell.span.clone()).into_iter().for_each(|span| place.mark(span));
+            self.addressing.pass(written(Body::Act(act), place, currency), names, &mut self.queue);
+        }
+        end.into_iter().for_each(|end| self.addressing.pass(end, names, &mut self.queue));
+        Ok(())
+    }
+
+    /// Its addressees may be left empty.
+    #[inline]
+    fn act(
+        &mut self,
+        kind: Name,
+        speaker: &str,
+        record: &Record<'_>,
+        place: &Place,
+    ) -> Result<(Act, Option<char>), InputError> {
+        let mut act = Act {
+            kind,
+            speaker: Agent::new(speaker),
+            addressees: SmallVec::new(),
+            content: None,
+            riders: None,
+            time: None,
+        };
+        if let Some(cell) = record.get(Field::Addressees) {
+            act.addressees = match cell.value.text() {
+                Some(list) if list.starts_with('[') || (self.splits_lists && list.contains([',', ';'])) => {
+                    let names = list
+                        .trim_matches(['[', ']', '{', '}'])
+                        .split([',', ';'])
+                        .map(|name| name.trim().trim_matches(['\'', '"']));
+                    distinct(names.filter(|name| !name.is_empty()).map(Agent::new).collect())
+                }
+                Some(name) => SmallVec::from_buf([Agent::new(name)]),
+                None => distinct(
+                    words(cell, place)?.iter().filter(|name| !name.is_empty()).map(|name| Agent::new(name)).collect(),
+                ),
+            };
+        }
+        if let Some(cell) = record.get(Field::Time) {
+            let time = match &cell.value {
+                Value::Number(digits) => rounded(digits).map(Quantity::number),
+                _ => self.time(word(cell, place)?),
+            };
+            act.time = Some(time.map_err(|error| error.placed(marked(place, cell)))?);
+        }
+        let Some(cell) = record.get(Field::Content) else { return Ok((act, None)) };
+        let Content { formula, riders, currency } =
+            self.content(&cell.value, &act.kind).map_err(|error| error.placed(marked(place, cell)))?;
+        Ok((Act { content: Some(formula), riders, ..act }, currency))
+    }
+
+    fn time(&mut self, text: &str) -> Result<Quantity, InputError> {
+        // Times are never grouped in thousands, and say nothing of how prices are written.
+        let mark = if text.contains(',') { ',' } else { '.' };
+        match DecimalMark::Known(mark).amount(text)? {
+            Some((value, None)) => Ok(Quantity::number(value)),
+            _ => self.date_order.time(text),
+        }
+    }
+
+    #[inline]
+    fn content(&mut self, value: &Value<'_>, kind: &str) -> Result<Content, InputError> {
+        let number = |value| Content::from(Formula::Atom(Term::number(value)));
+        match value {
+            Value::Number(digits) => rounded(digits).map(number),
+            Value::Other(Val::Bool(truth)) => Ok(Formula::Truth(*truth).into()),
+            Value::Other(structure) => Ok(Formula::Atom(term(structure, MAX_DEPTH - 2)?).into()),
+            Value::Text(text) if text.len() > MAX_STATEMENT_BYTES => {
+                Err(InputError::new("this content is over the limit of 1 MiB"))
+            }
+            Value::Text(text) => match (!text.starts_with(|c: char| c.is_ascii_lowercase()))
+                .then(|| self.decimal_mark.amount(text))
+                .transpose()?
+                .flatten()
+            {
+                Some((value, currency)) => Ok(Content { currency, ..number(value) }),
+                None => {
+                    fragments::content(text, kind).map_err(|error| if is_prose(text) { prose(text) } else { error })
+                }
+            },
+        }
+    }
+}
+
+/// Whether text that is no content starts with several words, or is a word and punctuation.
+fn is_prose(text: &str) -> bool {
+    let opening = text.split(['(', '[', ';']).next().unwrap_or(text);
+    let words = opening.split_whitespace().filter(|word| word.contains(char::is_alphabetic)).count();
+    words >= 3
+        || (words >= 1 && opening.len() == text.len() && !text.contains(['=', '<', '>', '-', '+', '*', '/']))
+        || (words == 2 && opening.len() == text.len())
+}
+
+fn prose(text: &str) -> InputError {
+    InputError::new(format!("`{}` is not a content: dialint does not read natural language", brief(text.trim())))
+        .with_help(
+            "use `--map` to build the content from the record's other fields, as in `--map '.content = .amount'`",
+        )
+}

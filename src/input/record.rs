@@ -1,0 +1,201 @@
+//! A row or an object, with its fields recognised by their usual names.
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use jaq_json::Val;
+
+use crate::logic::Term;
+use crate::notation::{InputError, normalized};
+use crate::words::{brief, series};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Field {
+    Act,
+    Speaker,
+    Addressees,
+    Content,
+    Session,
+    Time,
+    Given,
+    Game,
+    End,
+    Allow,
+}
+
+impl Field {
+    const COUNT: usize = 10;
+
+    /// Letter case, spaces, `-` and `_` make no difference.
+    #[inline]
+    pub fn named(name: &str) -> Option<Field> {
+        let exact = |name: &str| {
+            Some(match name {
+                "act" | "type" | "performative" => Field::Act,
+                "speaker" | "sender" | "from" => Field::Speaker,
+                "addressees" | "addressee" | "receiver" | "receivers" | "recipient" | "recipients" | "to" => {
+                    Field::Addressees
+                }
+                "content" | "price" | "offer" => Field::Content,
+                "session" | "sessionid" | "conversationid" | "conversation_id" | "thread" | "threadid" => {
+                    Field::Session
+                }
+                "time" | "timestamp" => Field::Time,
+                "given" => Field::Given,
+                "game" => Field::Game,
+                "end" => Field::End,
+                "allow" => Field::Allow,
+                _ => return None,
+            })
+        };
+        let squeezed = || {
+            name.chars()
+                .filter(|c| !c.is_whitespace() && !matches!(c, '_' | '-'))
+                .map(|c| c.to_ascii_lowercase())
+                .collect::<crate::logic::Name>()
+        };
+        exact(name).or_else(|| (name.len() <= 24).then(|| exact(&squeezed())).flatten())
+    }
+
+    /// The name that `--map` should give it, and the others that are recognised.
+    fn names(self) -> (&'static str, &'static str) {
+        match self {
+            Field::Act => ("act", "`act`, `type` or `performative`"),
+            Field::Speaker => ("speaker", "`speaker`, `sender` or `from`"),
+            Field::Addressees => ("addressees", "`addressees`, `receiver` or `to`"),
+            Field::Content => ("content", "`content`, `price` or `offer`"),
+            Field::Session => ("session", "`session`, `conversation_id` or `thread`"),
+            Field::Time => ("time", "`time` or `timestamp`"),
+            Field::Given => ("given", "`given`"),
+            Field::Game => ("game", "`game`"),
+            Field::End => ("end", "`end`"),
+            Field::Allow => ("allow", "`allow`"),
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Value<'a> {
+    Text(Cow<'a, str>),
+    /// As JSON writes one.
+    Number(Cow<'a, str>),
+    /// A list, an object, or true or false.
+    Other(Val),
+}
+
+impl Value<'_> {
+    /// `None` for null.
+    pub fn of(value: &Val) -> Option<Value<'_>> {
+        match value {
+            Val::Null => None,
+            Val::TStr(bytes) | Val::BStr(bytes) => Some(Value::Text(String::from_utf8_lossy(bytes))),
+            Val::Num(number) => Some(Value::Number(number.to_string().into())),
+            other => Some(Value::Other(other.clone())),
+        }
+    }
+
+    pub fn text(&self) -> Option<&str> {
+        match self {
+            Value::Text(text) | Value::Number(text) => Some(text.trim()),
+            Value::Other(_) => None,
+        }
+    }
+}
+
+/// Structured content: a string is a constant, `{"gate": ["kl108", "d7"]}` is `gate(kl108, d7)`, and an object with
+/// several keys is the list of those, in sorted order.
+pub fn term(value: &Val, depth: usize) -> Result<Term, InputError> {
+    let depth = depth.checked_sub(1).ok_or_else(crate::notation::too_deep)?;
+    let terms = |values: &[Val]| values.iter().map(|value| term(value, depth)).collect::<Result<Box<[Term]>, _>>();
+    let name = |key: &Val| normalized(Value::of(key).as_ref().and_then(Value::text).unwrap_or_default());
+    Ok(match value {
+        Val::TStr(bytes) | Val::BStr(bytes) => Term::Constant(normalized(&String::from_utf8_lossy(bytes))),
+        Val::Num(number) => Term::number(super::numbers::rounded(&number.to_string())?),
+        Val::Arr(items) => Term::List(terms(items)?),
+        Val::Obj(members) => {
+            let mut members: Vec<_> = members.iter().map(|(key, value)| (name(key), value)).collect();
+            members.sort_by(|(one, _), (other, _)| one.cmp(other));
+            let call = |(name, value): (_, &Val)| {
+                Ok(Term::apply(
+                    name,
+                    terms(if let Val::Arr(items) = value { items } else { std::slice::from_ref(value) })?,
+                ))
+            };
+            let mut calls = members.into_iter().map(call).collect::<Result<Vec<Term>, InputError>>()?;
+            if calls.len() == 1 { calls.remove(0) } else { Term::List(calls.into()) }
+        }
+        other => Term::Constant(other.to_string().into()),
+    })
+}
+
+pub struct Cell<'a> {
+    pub name: Cow<'a, str>,
+    pub value: Value<'a>,
+    /// Where it stands in the record's text, if it does.
+    pub span: Option<Range<usize>>,
+}
+
+#[derive(Default)]
+pub struct Record<'a> {
+    cells: [Option<Cell<'a>>; Field::COUNT],
+    /// Two names with different values for one field.
+    clash: Option<(Field, String, String)>,
+}
+
+impl<'a> Record<'a> {
+    /// A blank counts as absent.
+    #[inline]
+    pub fn set(&mut self, field: Field, cell: Cell<'a>) {
+        if cell.value.text() == Some("")
+            || matches!(&cell.value, Value::Other(Val::Arr(items)) if items.is_empty() && field != Field::Content)
+        {
+            return;
+        }
+        match &self.cells[field as usize] {
+            Some(other) if other.value != cell.value => {
+                self.clash = Some((field, other.name.to_string(), cell.name.into_owned()))
+            }
+            Some(_) => {}
+            None => self.cells[field as usize] = Some(cell),
+        }
+    }
+
+    #[inline]
+    pub fn get(&self, field: Field) -> Option<&Cell<'a>> {
+        self.cells[field as usize].as_ref()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.cells.iter().all(Option::is_none)
+    }
+
+    pub fn check_unambiguous(&self) -> Result<(), InputError> {
+        let Some((field, one, other)) = &self.clash else { return Ok(()) };
+        let (one, other) = (brief(one), brief(other));
+        Err(InputError::new(format!("both `{one}` and `{other}` could be this record's {}", field.names().0))
+            .with_help(format!("drop the one that is not, as with `--map 'del({})'`", path(&other))))
+    }
+}
+
+/// How jq names a field.
+fn path(name: &str) -> String {
+    let is_plain = name.starts_with(|c: char| c.is_ascii_alphabetic())
+        && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+    if is_plain { format!(".{name}") } else { format!(".{name:?}") }
+}
+
+/// `found` holds the names of all the record's fields.
+pub fn missing(field: Field, found: &[String]) -> InputError {
+    let (name, names) = field.names();
+    let listed = if found.is_empty() {
+        "none".to_owned()
+    } else {
+        series(found.iter().map(|name| format!("`{}`", brief(name))), "and")
+    };
+    let example = found
+        .iter()
+        .find(|name| Field::named(name).is_none())
+        .map_or_else(|| ".FIELD".to_owned(), |name| path(&brief(name)));
+    InputError::new(format!("this record has no {name}; its fields are {listed}"))
+        .with_help(format!("call the field {names}, or say which it is, as with `--map '.{name} = {example}'`"))
+}
