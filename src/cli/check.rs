@@ -29,7 +29,11 @@ pub fn run(arguments: &Check) -> Result<u8> {
         },
         progress.clone(),
     );
-    let threads = || arguments.jobs.or_else(|| available_parallelism().ok()).map_or(1, NonZeroUsize::get);
+    // Asking for the number of cores reads several files, which is much for one small input.
+    let threads = arguments
+        .jobs
+        .map(NonZeroUsize::get)
+        .unwrap_or_else(|| if jobs.len() == 1 { 2 } else { available_parallelism().map_or(1, NonZeroUsize::get) });
     let written = parallel::judge_all(&jobs, threads, &progress, |input, message| console.deliver(input, message));
     Ok(console.finish(written))
 }

@@ -13,7 +13,8 @@ pub fn run(Live { path, format, common }: &Live) -> Result<u8> {
     let job = jobs::single(path.as_deref(), &mut Planner::new(common, Manner::Mediate)?)?;
     let voice = Voice { stream: Stream::Product, format: (*format).into(), violations: true, statistics: false };
     let console = Console::open(Box::new(Mediator(*format)), common, voice, Progress::default());
-    let written =
-        pipeline::judge(&job, &Progress::default(), false, &mut |message| console.deliver(&job.name, &message));
+    let written = pipeline::judge(&job, &Progress::default(), pipeline::Threads::One, &mut |message| {
+        console.deliver(&job.name, &message)
+    });
     Ok(console.finish(written))
 }

@@ -8,7 +8,7 @@ use std::sync::mpsc::{self, SyncSender};
 use std::thread;
 
 use super::jobs::Job;
-use super::pipeline::{self, Message, STACK_BYTES};
+use super::pipeline::{self, Message, STACK_BYTES, Threads};
 use super::progress::Progress;
 use crate::monitor::Event;
 
@@ -24,17 +24,22 @@ struct Parcel<'a> {
 
 pub fn judge_all(
     jobs: &[Job],
-    threads: impl FnOnce() -> usize,
+    threads: usize,
     progress: &Progress,
     deliver: impl Fn(&str, &Message) -> io::Result<()>,
 ) -> io::Result<()> {
-    let alone = |job: &Job, spare_thread: bool| {
-        pipeline::judge(job, progress, spare_thread, &mut |message| deliver(&job.name, &message))
-    };
-    let threads = threads();
     // Standard input can be read only once, and somebody may be waiting on what it brings.
     if threads == 1 || jobs.len() == 1 || jobs.iter().any(|job| job.source.path().is_none()) {
-        return jobs.iter().try_for_each(|job| alone(job, threads > 1));
+        let each = if threads == 1 {
+            Threads::One
+        } else if jobs.len() == 1 {
+            Threads::AllItsOwn
+        } else {
+            Threads::Two
+        };
+        return jobs
+            .iter()
+            .try_for_each(|job| pipeline::judge(job, progress, each, &mut |message| deliver(&job.name, &message)));
     }
     let workers = threads.min(jobs.len());
     let runs = || jobs.chunks((jobs.len() / (workers * 16)).clamp(1, LONGEST_RUN));
@@ -64,7 +69,7 @@ fn judge_run<'a>(run: &'a [Job], progress: &Progress, outbox: &SyncSender<Parcel
     let send = |parcel| outbox.send(parcel).map_err(|_| io::Error::from(io::ErrorKind::BrokenPipe));
     let mut parcel = Parcel::default();
     for job in run {
-        pipeline::judge(job, progress, false, &mut |message| {
+        pipeline::judge(job, progress, Threads::One, &mut |message| {
             // In a long input, a finding is not kept waiting for company: an interrupt would lose it.
             let urgent = matches!(message, Message::Flush)
                 || (run.len() == 1 && matches!(message, Message::Event(Event::Finding(_))));

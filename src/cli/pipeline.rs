@@ -12,13 +12,18 @@ use crate::notation::{InputError, Written};
 
 /// Below this size a second thread costs more than it saves.
 const LARGE_FILE_BYTES: u64 = 256 << 10;
-/// A batch ends at this many statements or this much text, whichever comes first.
-const BATCH_STATEMENTS: usize = 512;
-const BATCH_BYTES: usize = 64 << 10;
-const BATCHES_AHEAD: usize = 8;
+const BATCHES_AHEAD: usize = 4;
 
 /// Enough for the deepest nesting that the notation admits, also in a debug build.
 pub const STACK_BYTES: usize = 8 << 20;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Threads {
+    One,
+    Two,
+    /// Two, for the only input of the run.
+    AllItsOwn,
+}
 
 pub enum Message {
     Event(Event),
@@ -65,8 +70,8 @@ impl Relay<'_> {
     }
 }
 
-/// Fails only if `deliver` does. With `spare_thread`, the output is the same but may come sooner.
-pub fn judge(job: &Job, progress: &Progress, spare_thread: bool, deliver: Deliver<'_>) -> io::Result<()> {
+/// Fails only if `deliver` does. The output is the same on any number of threads.
+pub fn judge(job: &Job, progress: &Progress, threads: Threads, deliver: Deliver<'_>) -> io::Result<()> {
     let (plan, opened) = match job.plan.clone().and_then(|plan| Ok((plan, job.source.open()?))) {
         Ok(ready) => ready,
         Err(error) => return deliver(Message::Error(error)),
@@ -75,7 +80,7 @@ pub fn judge(job: &Job, progress: &Progress, spare_thread: bool, deliver: Delive
     let mut judge = Judge::new(Arc::clone(&plan.options));
     let mut relay =
         Relay { deliver, delivered: Ok(()), unflushed: opened.size.is_none(), skips_errors: plan.reading.live };
-    let left_out = if spare_thread && opened.size.is_some_and(|size| size >= LARGE_FILE_BYTES) {
+    let left_out = if threads != Threads::One && opened.size.is_some_and(|size| size >= LARGE_FILE_BYTES) {
         read_ahead(job, &plan, text, |statement| relay.feed(&mut judge, statement))?
     } else {
         let mut statements = plan.reading.statements(&job.source, text);
@@ -97,6 +102,10 @@ pub fn judge(job: &Job, progress: &Progress, spare_thread: bool, deliver: Delive
         }
         None => judge.abandon(&mut |event| relay.send(Message::Event(event))),
     }
+    // Freeing a great many sessions takes a while, and the process is about to end.
+    if threads == Threads::AllItsOwn {
+        std::mem::forget(judge);
+    }
     relay.delivered
 }
 
@@ -115,23 +124,10 @@ fn read_ahead(
         let reader = thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, move || {
             let mut statements = plan.reading.statements(&job.source, text);
             loop {
-                let (mut batch, mut bytes) = (used.try_recv().unwrap_or_default(), 0);
-                batch.clear();
-                while batch.len() < BATCH_STATEMENTS && bytes < BATCH_BYTES {
-                    let Some(statement) = statements.next() else {
-                        let _ = full_sender.send(batch);
-                        return statements.left_out();
-                    };
-                    bytes += statement.as_ref().map_or(BATCH_BYTES, |written| written.place.statement().len());
-                    let failed = statement.is_err();
-                    batch.push(statement);
-                    if failed {
-                        let _ = full_sender.send(batch);
-                        return 0;
-                    }
-                }
-                if full_sender.send(batch).is_err() {
-                    return 0;
+                let mut batch = used.try_recv().unwrap_or_default();
+                let goes_on = statements.refill(&mut batch);
+                if full_sender.send(batch).is_err() || !goes_on {
+                    return statements.left_out();
                 }
             }
         })?;

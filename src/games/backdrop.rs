@@ -5,13 +5,13 @@ use std::sync::Arc;
 use super::environment::{Environment, Premise, Setting};
 use super::turn::{Cite, Stop};
 use crate::collections::{IndexSet, Map};
-use crate::logic::{Budget, Decided, Formula, GiveUp, Id, Ids, Store, Term, Theory, Workspace};
+use crate::logic::{BaseStore, Budget, Decided, Formula, GiveUp, Id, Ids, Store, Term, Theory, Workspace};
 use crate::notation::{Agent, Given, InputError, Note};
 use crate::words::brief;
 
 /// An environment, compiled once for all the sessions that share it.
 pub struct Knowledge {
-    store: Arc<Store>,
+    store: BaseStore,
     theory: Arc<Theory>,
     givens: Givens,
 }
@@ -107,7 +107,7 @@ impl Givens {
             givens.cites.entry(statement).or_insert(cite);
             for fact in space.store.conjuncts(statement) {
                 if let Some((_, &[part, whole])) =
-                    space.store.call(fact).filter(|(name, _)| *name == "part_of" && space.store.is_ground(fact))
+                    space.store.call(fact).filter(|(name, _)| *name == "part_of" && fact.is_ground())
                 {
                     givens.wholes.entry(part).or_default().push(whole);
                 }
@@ -122,7 +122,7 @@ impl Knowledge {
         let (mut space, mut theory) =
             (Workspace { store: Store::default(), budget: Budget::new(environment.budget) }, Theory::default());
         let givens = Givens::load(&environment.premises, &mut space, &mut theory, None)?;
-        Ok(Knowledge { store: Arc::new(space.store), theory: theory.into_base(), givens })
+        Ok(Knowledge { store: space.store.into_base(), theory: theory.into_base(), givens })
     }
 }
 

@@ -15,9 +15,8 @@ pub struct Premise {
 }
 
 impl Premise {
-    /// The givens of one statement. Where there are several, each keeps a copy of the place, so a long one is cut.
+    /// The givens of one statement.
     pub fn all(givens: Vec<Given>, place: &Place) -> impl Iterator<Item = Premise> {
-        let place = if givens.len() > 1 { place.abridged() } else { place.clone() };
         givens.into_iter().map(move |given| Premise { given, place: place.clone() })
     }
 

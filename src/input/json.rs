@@ -120,7 +120,7 @@ impl<R: Read> Json<R> {
                     interpreter.default_session = None;
                 }
                 b'#' | b'/' | b':' if self.window.byte(0) != Some(b'/') || self.window.byte(1) == Some(b'/') => {
-                    drop(self.window.skip_until(is_line_end))
+                    _ = self.window.skip_until(is_line_end)
                 }
                 // A captured stream of server-sent events has its JSON after `data:`.
                 b'a'..=b'z'
@@ -130,7 +130,7 @@ impl<R: Read> Json<R> {
                 {
                     match label {
                         "data:" => self.window.consume(label.len()),
-                        _ => drop(self.window.skip_until(is_line_end)),
+                        _ => _ = self.window.skip_until(is_line_end),
                     }
                 }
                 0xef if self.window.character(0) == Some('\u{feff}') => self.window.consume(3),

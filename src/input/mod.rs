@@ -31,6 +31,29 @@ pub type Item = Result<Written, InputError>;
 
 /// The statements of one input. After an error, a stream goes on with the next statement where it can.
 pub trait Statements: Iterator<Item = Item> {
+    /// Replaces a batch with the next statements, up to the first error, and says whether there may be more.
+    /// Each old statement is freed just as a new one needs its memory, which is the allocator's fastest case.
+    fn refill(&mut self, batch: &mut Vec<Item>) -> bool {
+        const BATCH_STATEMENTS: usize = 1024;
+        const BATCH_BYTES: usize = 256 << 10;
+        let (mut count, mut bytes, mut goes_on) = (0, 0, true);
+        while goes_on && count < BATCH_STATEMENTS && bytes < BATCH_BYTES {
+            let Some(item) = self.next() else {
+                goes_on = false;
+                break;
+            };
+            (goes_on, bytes) =
+                (item.is_ok(), bytes + item.as_ref().map_or(0, |written| written.place.statement().len()));
+            match batch.get_mut(count) {
+                Some(old) => *old = item,
+                None => batch.push(item),
+            }
+            count += 1;
+        }
+        batch.truncate(count);
+        goes_on
+    }
+
     /// How many messages were passed over as no part of any dialogue.
     fn left_out(&self) -> u64 {
         0

@@ -5,11 +5,12 @@
 
 use super::Workspace;
 use super::budget::Decided;
+use super::id::{Id, IdMap, Ids};
 use super::index::Index;
-use super::store::{Id, Ids, Store};
+use super::store::Store;
 use super::theory::{Mark, Theory};
 use super::unify::Substitution;
-use crate::collections::{Bag, Map};
+use crate::collections::Bag;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Status {
@@ -21,7 +22,7 @@ enum Status {
 #[derive(Clone, Default)]
 pub struct Agenda {
     /// Each with the label that it was raised under.
-    issues: Map<Id, (Status, u32)>,
+    issues: IdMap<(Status, u32)>,
     /// Every issue, and the doubtful ones, by their atoms.
     held: Index<Id>,
     doubtful_atoms: Index<Id>,
@@ -29,7 +30,7 @@ pub struct Agenda {
     /// In the order raised.
     raised: Vec<Id>,
     /// The settled issues that rest on each statement. It is kept from the first retraction on.
-    dependents: Option<Map<Id, Vec<Id>>>,
+    dependents: Option<IdMap<Vec<Id>>>,
     version: u64,
 }
 
@@ -122,9 +123,9 @@ impl Agenda {
     pub fn resembling(&self, store: &mut Store, atom: Id, most: usize) -> Vec<Id> {
         let (head, arguments) = store.owned_parts(atom);
         let mut found = Vec::new();
-        for kept in (0..arguments.len().min(8)).filter(|&kept| store.is_ground(arguments[kept])).collect::<Vec<_>>() {
+        for kept in (0..arguments.len().min(8)).filter(|&kept| arguments[kept].is_ground()).collect::<Vec<_>>() {
             let loosened = (0..arguments.len()).map(|n| if n == kept { arguments[n] } else { Id::free_variable(n) });
-            let pattern = store.apply(head, loosened.collect());
+            let pattern = store.make(head, &loosened.collect::<Ids>());
             found.extend(self.doubtful_atoms.unifying(store, pattern).rev().take(most));
         }
         found
@@ -149,7 +150,7 @@ impl Agenda {
         let mut answered = Ids::new();
         // Without a total model, an atom may have been false at the mark only for want of being mentioned.
         for atom in
-            theory.established_since(mark).filter(|&atom| theory.has_total_model() && !store.traits(atom).witnesses)
+            theory.established_since(mark).filter(|&atom| theory.has_total_model() && !store.has_witnesses(atom))
         {
             let is_answer =
                 |&(pattern, issue): &(Id, Id)| pattern == issue && Substitution::default().matches(store, issue, atom);

@@ -3,8 +3,9 @@
 use super::Workspace;
 use super::budget::Decided;
 use super::clauses::Existentials;
+use super::id::{Id, Ids};
 use super::search::Trust;
-use super::store::{Id, Ids, Node, Store};
+use super::store::{Node, Store};
 use super::theory::Theory;
 use super::unify::Substitution;
 
@@ -62,13 +63,13 @@ impl Theory {
 
     /// Up to `most` of the ground instances of `issue` that are entailed, and whether some instance is surely possible.
     fn instances(&mut self, space: &mut Workspace, issue: Id, most: usize) -> Decided<(Ids, bool)> {
-        let has_variables = !space.store.is_ground(issue)
-            && (space.store.is_plain_atom(issue) || space.store.has_free_variables(issue));
+        let has_variables =
+            !issue.is_ground() && (space.store.is_plain_atom(issue) || space.store.has_free_variables(issue));
         let candidates = if has_variables { self.candidates(space, issue)? } else { Ids::from_slice(&[issue]) };
         let mut entailed = Ids::new();
         for &candidate in &candidates {
             // That something fits is no answer until it is said what.
-            if entailed.len() < most && !space.store.traits(candidate).witnesses && self.entails(space, candidate)? {
+            if entailed.len() < most && !space.store.has_witnesses(candidate) && self.entails(space, candidate)? {
                 entailed.push(candidate);
             }
         }

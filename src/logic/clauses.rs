@@ -6,7 +6,8 @@
 use super::Workspace;
 use super::budget::{Decided, GiveUp};
 use super::formulas::MAX_VARIABLES;
-use super::store::{Id, Ids, Node, Store};
+use super::id::{Id, Ids};
+use super::store::{Node, Store};
 use super::syntax::Relation;
 use crate::collections::{Map, Set};
 
@@ -217,7 +218,7 @@ impl Compiler<'_> {
         let as_condition = !variables.is_empty() && clauses.iter().all(binds_them);
         self.names += 1;
         let head = store.add(Node::Auxiliary(self.statement, self.names));
-        let atom = store.apply(head, variables);
+        let atom = store.make(head, &variables);
         clauses.iter_mut().for_each(|clause| clause.extend(&Clause::of_atom(atom, as_condition)));
         self.definitions.append(&mut clauses);
         Clause::of_atom(atom, !as_condition)
@@ -278,7 +279,7 @@ fn bind_variables(space: &mut Workspace, clause: &mut Clause) -> Decided<bool> {
     }
     let mut unbound: Vec<Id> = clause.variables(store).into_iter().collect();
     if unbound.len() > MAX_VARIABLES
-        || clause.conditions.iter().filter(|&&atom| !store.is_ground(atom)).count() > MAX_VARIABLES
+        || clause.conditions.iter().filter(|&&atom| !atom.is_ground()).count() > MAX_VARIABLES
     {
         return Err(GiveUp::TooWide);
     }
@@ -293,8 +294,7 @@ fn bind_variables(space: &mut Workspace, clause: &mut Clause) -> Decided<bool> {
         waiting.retain(|test| {
             let [left, right] = test.sides;
             let gives = |from, to| {
-                is_bound(from, &bound)
-                    && (is_bound(to, &bound) || (!test.relation.is_order() && !store.traits(to).sums))
+                is_bound(from, &bound) && (is_bound(to, &bound) || (!test.relation.is_order() && !store.has_sums(to)))
             };
             let ready = gives(left, right) || gives(right, left);
             if ready {
@@ -306,8 +306,7 @@ fn bind_variables(space: &mut Workspace, clause: &mut Clause) -> Decided<bool> {
         if waiting.len() < before {
             continue;
         }
-        let calculates =
-            |test: &&Test| test.relation.is_order() || test.sides.iter().any(|&side| store.traits(side).sums);
+        let calculates = |test: &&Test| test.relation.is_order() || test.sides.iter().any(|&side| store.has_sums(side));
         if waiting
             .iter()
             .chain(&clause.escapes)

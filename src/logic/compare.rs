@@ -4,8 +4,9 @@ use rust_decimal::Decimal;
 
 use super::budget::{Decided, GiveUp};
 use super::clauses::Test;
+use super::id::Id;
 use super::quantity::{Fraction, Kind, Quantity, SECONDS_A_DAY};
-use super::store::{Id, Node, Store};
+use super::store::{Node, Store};
 use super::unify::Substitution;
 
 /// The value of a sum or a number; `None` if some part of it is no number.
@@ -28,10 +29,10 @@ pub(super) fn passes(store: &mut Store, values: &mut Substitution, test: Test) -
     let Test { relation, sides: [left, right] } = test;
     let (known, other) = if values.binds_all(store, left) { (left, right) } else { (right, left) };
     let complete = values.binds_all(store, other);
-    if !values.binds_all(store, known) || (!complete && (relation.is_order() || store.traits(other).sums)) {
+    if !values.binds_all(store, known) || (!complete && (relation.is_order() || store.has_sums(other))) {
         return Ok(true);
     }
-    if store.traits(left).sums || store.traits(right).sums {
+    if store.has_sums(left) || store.has_sums(right) {
         if complete {
             let sides = number(store, values, left)?.zip(number(store, values, right)?);
             return Ok(sides.is_some_and(|(left, right)| relation.holds_for(left.cmp(&right))));
@@ -79,7 +80,7 @@ pub(super) fn identities(store: &mut Store, left: Id, right: Id) -> Decided<Opti
                 let ((head, these), (other, those)) = (store.parts(left), store.parts(right));
                 if head != other
                     || these.len() != those.len()
-                    || !(store.traits(left).witnesses || store.traits(right).witnesses)
+                    || !(store.has_witnesses(left) || store.has_witnesses(right))
                 {
                     return Ok(None);
                 }
@@ -87,7 +88,7 @@ pub(super) fn identities(store: &mut Store, left: Id, right: Id) -> Decided<Opti
                 continue;
             }
         };
-        if store.traits(thing).witnesses && !store.is_witness(thing) {
+        if store.has_witnesses(thing) && !store.is_witness(thing) {
             return Err(GiveUp::UnknownParts);
         }
         needed.push(store.make(Id::IS, &[witness, thing]));

@@ -3,7 +3,8 @@
 use smallvec::SmallVec;
 
 use super::budget::{Decided, GiveUp};
-use super::store::{Id, Ids, Node, Store};
+use super::id::{Id, Ids};
+use super::store::{Node, Store};
 use super::syntax::{Formula, Name, Quantifier, Term, Variable};
 use super::unify::Substitution;
 
@@ -69,7 +70,7 @@ impl Store {
             parts.push(self.intern_formula(part, scope)?);
         }
         scope.bound.truncate(outer);
-        Ok(self.apply(head, parts))
+        Ok(self.make(head, &parts))
     }
 
     fn intern_term<'a>(&mut self, term: &'a Term, scope: &mut Scope<'a>) -> Decided<Id> {
@@ -89,7 +90,7 @@ impl Store {
         for term in terms {
             arguments.push(self.intern_term(term, scope)?);
         }
-        Ok(self.apply(head, arguments))
+        Ok(self.make(head, &arguments))
     }
 
     /// A stored formula, to be shown. Variables with no spelling get one.
@@ -128,7 +129,7 @@ impl Store {
         }
         let terms = || arguments.iter().map(|&argument| self.term(argument, spelling));
         match (self.node(head), head.operator(), arguments) {
-            (None, ..) => Term::Variable(spelt(id, spelling)),
+            _ if id.is_variable() => Term::Variable(spelt(id, spelling)),
             (_, Some(operator), &[left, right]) => {
                 Term::Arithmetic(operator, Box::new([left, right].map(|side| self.term(side, spelling))))
             }
@@ -174,25 +175,28 @@ impl Store {
         }
         let mut parts: Ids = (FIRST_UNUSED..).take(free.len()).map(Id::bound_variable).collect();
         parts.push(Substitution(free.into_iter().zip(parts.iter().copied()).collect()).apply(self, issue));
-        self.apply(Id::EXISTS, parts)
+        self.make(Id::EXISTS, &parts)
     }
 
     /// The atom and the truth value, if this formula is a ground atom or its negation.
     #[inline]
     pub fn literal(&self, formula: Id) -> Option<(Id, bool)> {
-        let traits = self.traits(formula);
         let (atom, value) = if let (Id::NOT, &[atom]) = self.parts(formula) { (atom, false) } else { (formula, true) };
-        (!traits.variables && !traits.sums && !self.parts(atom).0.is_logical()).then_some((atom, value))
+        (formula.is_ground() && !self.has_sums(formula) && !self.parts(atom).0.is_logical()).then_some((atom, value))
     }
 
     /// Whether the formula is one atom, with no sum in it.
     #[inline]
     pub(super) fn is_plain_atom(&self, formula: Id) -> bool {
-        !self.parts(formula).0.is_logical() && !self.traits(formula).sums
+        !self.parts(formula).0.is_logical() && !self.has_sums(formula)
     }
 
     /// The atoms of a formula, with a variable in place of each sum.
+    #[inline]
     pub fn atoms(&mut self, formula: Id) -> Ids {
+        if self.is_plain_atom(formula) && !formula.is_variable() {
+            return Ids::from_slice(&[formula]);
+        }
         let mut atoms = Ids::new();
         self.collect_atoms(formula, &mut atoms);
         if atoms.len() > 1 {
@@ -213,7 +217,7 @@ impl Store {
 
     /// The term with each outermost sum replaced by its stand-in.
     pub(super) fn without_sums(&mut self, term: Id, on_sum: &mut impl FnMut(Id)) -> Id {
-        if !self.traits(term).sums {
+        if !self.has_sums(term) {
             return term;
         }
         let (head, arguments) = self.owned_parts(term);
@@ -221,15 +225,15 @@ impl Store {
             on_sum(term);
             return term.stand_in();
         }
-        let arguments = arguments.into_iter().map(|argument| self.without_sums(argument, on_sum)).collect();
-        self.apply(head, arguments)
+        let arguments: Ids = arguments.into_iter().map(|argument| self.without_sums(argument, on_sum)).collect();
+        self.make(head, &arguments)
     }
 
     /// Visits each occurrence of a variable, free or bound.
     pub(super) fn walk_variables(&self, term: Id, visit: &mut impl FnMut(Id)) {
         if term.is_variable() {
             visit(term);
-        } else if !self.is_ground(term) {
+        } else if !term.is_ground() {
             self.parts(term).1.iter().for_each(|&argument| self.walk_variables(argument, visit));
         }
     }
@@ -271,21 +275,25 @@ impl Store {
     pub fn with_argument(&mut self, atom: Id, position: usize, argument: Id) -> Id {
         let (head, mut arguments) = self.owned_parts(atom);
         arguments[position] = argument;
-        self.apply(head, arguments)
+        self.make(head, &arguments)
     }
 
     /// The atom `name(arguments)`, in which `None` stands for anything.
     pub fn pattern(&mut self, name: &str, arguments: &[Option<Id>]) -> Id {
         let head = self.add(Node::Functor(name.into(), arguments.len() as u32));
-        self.apply(
+        self.make(
             head,
-            arguments.iter().enumerate().map(|(n, argument)| argument.unwrap_or(Id::free_variable(n))).collect(),
+            &arguments
+                .iter()
+                .enumerate()
+                .map(|(n, argument)| argument.unwrap_or(Id::free_variable(n)))
+                .collect::<Ids>(),
         )
     }
 }
 
 fn spelt(variable: Id, spelling: &[Variable]) -> Variable {
-    let number = variable.variable_number();
+    let number = variable.number();
     match variable.is_free_variable() {
         true => spelling.get(number).cloned().unwrap_or_else(|| Variable::named(format!("V{}", number + 1))),
         false => Variable::named(format!("X{}", number + 1)),

@@ -8,9 +8,10 @@ use std::sync::OnceLock;
 
 use smallvec::SmallVec;
 
-use super::store::{Id, Store};
+use super::id::{Id, IdMap};
+use super::store::Store;
 use super::unify::Substitution;
-use crate::collections::{Bag, Map};
+use crate::collections::Bag;
 
 /// So few are quicker to try than to look up.
 const FEW: usize = 6;
@@ -22,7 +23,7 @@ type Path = SmallVec<[u8; 8]>;
 
 #[derive(Clone)]
 pub struct Index<T> {
-    shelves: Map<Id, Shelf<T>>,
+    shelves: IdMap<Shelf<T>>,
 }
 
 #[derive(Clone)]
@@ -36,7 +37,7 @@ type Columns<T> = OnceLock<Box<Column<T>>>;
 #[derive(Clone)]
 struct Column<T> {
     path: Path,
-    by_value: Map<Id, Bag<(Id, T)>>,
+    by_value: IdMap<Bag<(Id, T)>>,
     /// The atoms that have no ground term at this path.
     wild: Bag<(Id, T)>,
     next: Columns<T>,
@@ -58,7 +59,7 @@ impl<'a, T: Copy + Eq + Hash> Candidates<'a, T> {
 fn value_at(store: &Store, values: &Substitution, atom: Id, path: &[u8]) -> Option<Id> {
     let step =
         |term, &position: &u8| store.parts(term).1.get(usize::from(position)).map(|&argument| values.resolve(argument));
-    path.iter().try_fold(atom, step).filter(|&value| store.is_ground(value))
+    path.iter().try_fold(atom, step).filter(|&value| value.is_ground())
 }
 
 fn ground_paths(store: &Store, values: &Substitution, atom: Id) -> Vec<Path> {
@@ -71,7 +72,7 @@ fn ground_paths(store: &Store, values: &Substitution, atom: Id) -> Vec<Path> {
             })
         });
         level = below.take(MOST_COLUMNS).collect();
-        paths.extend(level.iter().filter(|(_, term)| store.is_ground(*term)).map(|(path, _)| path.clone()));
+        paths.extend(level.iter().filter(|(_, term)| term.is_ground()).map(|(path, _)| path.clone()));
     }
     paths
 }
@@ -116,7 +117,7 @@ impl<T: Copy + Eq + Hash> Shelf<T> {
             let column = slot.get_or_init(|| {
                 let mut column = Column {
                     path: path.clone(),
-                    by_value: Map::default(),
+                    by_value: IdMap::default(),
                     wild: Bag::default(),
                     next: OnceLock::new(),
                 };
@@ -154,7 +155,7 @@ impl<T: Copy + Eq + Hash> Shelf<T> {
 
 impl<T> Default for Index<T> {
     fn default() -> Self {
-        Index { shelves: Map::default() }
+        Index { shelves: IdMap::default() }
     }
 }
 

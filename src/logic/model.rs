@@ -1,9 +1,10 @@
 //! One way for the world to be: the atoms that are true, every other being false.
 
+use super::id::{Id, IdMap};
 use super::index::{Candidates, Index};
-use super::store::{Id, Store};
+use super::store::Store;
 use super::unify::Substitution;
-use crate::collections::{Bag, Map};
+use crate::collections::Bag;
 
 /// Why an atom must have the value that it has.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -28,11 +29,11 @@ pub(super) struct State {
 /// The difference that one theory makes to the model of the theory under it.
 #[derive(Clone, Default)]
 pub(super) struct Layer {
-    pub states: Map<Id, State>,
+    pub states: IdMap<State>,
     /// What is true here and not below.
     truths: Index<()>,
     /// For each witness, the atoms about it that are true here and not below.
-    about: Map<Id, Bag<Id>>,
+    about: IdMap<Bag<Id>>,
 }
 
 #[derive(Clone, Copy)]
@@ -45,7 +46,7 @@ pub(super) struct Model<'a> {
 pub(super) fn witnesses_in(store: &Store, term: Id) -> Vec<Id> {
     let (mut found, mut seen, mut waiting) = (Vec::new(), crate::collections::Set::default(), vec![term]);
     while let Some(term) = waiting.pop() {
-        if store.traits(term).witnesses && seen.insert(term) {
+        if store.has_witnesses(term) && seen.insert(term) {
             if store.is_witness(term) { found.push(term) } else { waiting.extend(store.parts(term).1) }
         }
     }
@@ -65,7 +66,7 @@ impl Layer {
             } else {
                 self.truths.remove(store, atom, ())
             }
-            if store.traits(atom).witnesses {
+            if store.has_witnesses(atom) {
                 for witness in witnesses_in(store, atom) {
                     let about = self.about.entry(witness).or_default();
                     if state.value { about.push(atom) } else { about.remove(atom) }

@@ -3,8 +3,8 @@
 use super::Workspace;
 use super::budget::{Decided, GiveUp};
 use super::clauses::{Existentials, compile};
+use super::id::Id;
 use super::index::Index;
-use super::store::Id;
 use super::theory::Theory;
 use super::unify::Unifier;
 use super::violations::DEEPEST_TERM;
@@ -56,7 +56,7 @@ impl Theory {
             }
         }
         // What is said of one thing may show what a witness is, and so reach anything that was said of that.
-        if self.features.witnesses > 0 || reached.iter().any(|&(atom, _)| space.store.traits(atom).witnesses) {
+        if self.features.witnesses > 0 || reached.iter().any(|&(atom, _)| space.store.has_witnesses(atom)) {
             return Ok(Influence::Anything);
         }
         let mut next = 0;
@@ -136,7 +136,7 @@ impl Theory {
 
 /// Distinct atoms in order. Most climbs meet only one or two, and need no table.
 struct Goals {
-    listed: super::store::Ids,
+    listed: super::id::Ids,
     seen: crate::collections::Set<Id>,
 }
 
@@ -144,7 +144,7 @@ impl Goals {
     const SEARCHED: usize = 8;
 
     fn from(atoms: &[Id]) -> Goals {
-        let mut goals = Goals { listed: super::store::Ids::new(), seen: crate::collections::Set::default() };
+        let mut goals = Goals { listed: super::id::Ids::new(), seen: crate::collections::Set::default() };
         atoms.iter().for_each(|&atom| goals.insert(atom));
         goals
     }

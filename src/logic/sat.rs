@@ -3,7 +3,7 @@
 use batsat::{Callbacks, ClauseKind, Lit, Solver, SolverInterface, SolverOpts, Var, lbool};
 
 use super::budget::{Budget, Decided};
-use super::store::Id;
+use super::id::Id;
 use super::violations::Literal;
 use crate::collections::IndexMap;
 

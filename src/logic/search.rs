@@ -9,10 +9,11 @@ use std::collections::VecDeque;
 use super::Workspace;
 use super::budget::{Decided, GiveUp};
 use super::compare::{POINTS_A_GAP, representatives};
+use super::id::{Id, Ids};
 use super::model::{Footing, State};
 use super::quantity::Quantity;
 use super::sat::Sat;
-use super::store::{Id, Ids, Node, Store};
+use super::store::{Node, Store};
 use super::theory::Theory;
 use super::unify::Substitution;
 use super::violations::{Instance, Join, Literal};
@@ -293,7 +294,7 @@ impl<'a> Search<'a> {
     fn mention(&mut self, term: Id) -> Decided<()> {
         let store = &mut self.space.store;
         self.space.budget.spend(1)?;
-        if store.is_ground(term) && !store.traits(term).sums {
+        if term.is_ground() && !store.has_sums(term) {
             let thing = store.make(Id::THING, &[term]);
             if self.theory.model().holds(thing) {
                 return Ok(());

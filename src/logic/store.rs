@@ -2,105 +2,19 @@
 //!
 //! A session's store lies over that of its environment, which it shares and never changes.
 
-use std::hash::BuildHasher;
+use std::hash::{BuildHasher, Hasher};
 use std::sync::Arc;
 
-use indexmap::map::RawEntryApiV1;
-use indexmap::map::raw_entry_v1::RawEntryMut;
+use foldhash::fast::RandomState;
+use hashbrown::HashTable;
 use rust_decimal::Decimal;
-use smallvec::SmallVec;
 
-use super::quantity::{Fraction, Kind, Operator, Quantity};
-use super::syntax::{Name, Relation};
-use crate::collections::IndexMap;
+use super::id::{Id, Ids};
+use super::quantity::{Fraction, Kind, Quantity};
+use super::syntax::Name;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct Id(u32);
-
-pub type Ids = SmallVec<[Id; 4]>;
-
-const VARIABLE: u32 = 1 << 31;
-const BOUND: u32 = 1 << 30;
-const STAND_IN: u32 = 1 << 29;
-
-/// The signs come first in every store.
-impl Id {
-    pub(super) const TRUE: Id = Id(0);
-    pub(super) const FALSE: Id = Id(1);
-    pub(super) const NOT: Id = Id(2);
-    pub(super) const AND: Id = Id(3);
-    pub(super) const OR: Id = Id(4);
-    pub(super) const IMPLIES: Id = Id(5);
-    pub(super) const IFF: Id = Id(6);
-    /// The quantifiers take their variables, and then their scope.
-    pub(super) const FOR_ALL: Id = Id(7);
-    pub(super) const EXISTS: Id = Id(8);
-    pub(super) const LIST: Id = Id(19);
-    /// `THING(t)`: variables that no condition binds range over `t`.
-    pub(super) const THING: Id = Id(20);
-    /// `IS(w, t)`: the witness `w` of an existential statement is `t`.
-    pub(super) const IS: Id = Id(21);
-
-    const RELATIONS: [Relation; 6] =
-        [Relation::Equal, Relation::NotEqual, Relation::Less, Relation::AtMost, Relation::Greater, Relation::AtLeast];
-    const FIRST_RELATION: u32 = 9;
-    const OPERATORS: [Operator; 4] = [Operator::Add, Operator::Subtract, Operator::Multiply, Operator::Divide];
-    const FIRST_OPERATOR: u32 = 15;
-    const SIGNS: u32 = 22;
-
-    pub(super) fn of_relation(relation: Relation) -> Id {
-        Id(Id::FIRST_RELATION + relation as u32)
-    }
-
-    pub(super) fn of_operator(operator: Operator) -> Id {
-        Id(Id::FIRST_OPERATOR + operator as u32)
-    }
-
-    pub(super) fn relation(self) -> Option<Relation> {
-        Id::RELATIONS.get(self.0.wrapping_sub(Id::FIRST_RELATION) as usize).copied()
-    }
-
-    pub(super) fn operator(self) -> Option<Operator> {
-        Id::OPERATORS.get(self.0.wrapping_sub(Id::FIRST_OPERATOR) as usize).copied()
-    }
-
-    /// Whether a formula with this head is anything but an atom.
-    pub(super) fn is_logical(self) -> bool {
-        self.0 < Id::FIRST_OPERATOR
-    }
-
-    /// Free and bound variables are numbered apart, each in the order of their first appearance.
-    pub(super) fn free_variable(number: usize) -> Id {
-        Id(VARIABLE | number as u32)
-    }
-
-    pub(super) fn bound_variable(number: usize) -> Id {
-        Id(VARIABLE | BOUND | number as u32)
-    }
-
-    /// A variable that stands for the value of this sum.
-    pub(super) fn stand_in(self) -> Id {
-        Id(VARIABLE | BOUND | STAND_IN | self.0)
-    }
-
-    pub(super) fn is_stand_in(self) -> bool {
-        self.is_variable() && self.0 & STAND_IN != 0
-    }
-
-    pub(super) fn is_variable(self) -> bool {
-        self.0 & VARIABLE != 0
-    }
-
-    pub(super) fn is_free_variable(self) -> bool {
-        self.0 & (VARIABLE | BOUND) == VARIABLE
-    }
-
-    pub(super) fn variable_number(self) -> usize {
-        (self.0 & (STAND_IN - 1)) as usize
-    }
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+/// A term with no arguments.
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) enum Node {
     Sign(u32),
     Constant(Name),
@@ -113,7 +27,6 @@ pub(super) enum Node {
     Witness(Id, Id),
     /// A predicate of our own, which names a part of a statement.
     Auxiliary(Id, u32),
-    Apply(Id, Ids),
 }
 
 /// What a term holds, at any depth.
@@ -122,64 +35,120 @@ pub(super) struct Traits {
     pub depth: u16,
     /// Its size written out, as far as this can count.
     pub size: u16,
-    pub variables: bool,
-    pub witnesses: bool,
-    pub sums: bool,
+    witnesses: bool,
+    sums: bool,
     /// It stands in a given or in an act that stood, and is not something only tried or worked out.
-    pub known: bool,
+    known: bool,
+}
+
+#[derive(Clone, Copy)]
+struct Slot {
+    /// A node is its own head.
+    head: Id,
+    /// Where its arguments start, or else which node it is.
+    start: u32,
+    arity: u32,
+    traits: Traits,
+}
+
+#[derive(Default)]
+struct Layer {
+    slots: Vec<Slot>,
+    nodes: Vec<Node>,
+    arguments: Vec<Id>,
+    /// Each id with its hash, so that growing reads nothing else.
+    table: HashTable<(Id, u32)>,
 }
 
 pub struct Store {
-    base: Option<Arc<Store>>,
+    base: Option<Arc<Layer>>,
+    /// How many terms the base has.
     offset: usize,
-    nodes: IndexMap<Node, Traits>,
+    own: Layer,
+    hasher: RandomState,
+}
+
+/// A store that is complete, for others to lie over.
+pub struct BaseStore(Arc<Layer>, RandomState);
+
+fn widened(hash: u32) -> u64 {
+    u64::from(hash) << 32 | u64::from(hash)
+}
+
+impl Layer {
+    #[inline]
+    fn arguments(&self, slot: &Slot) -> &[Id] {
+        if slot.arity == 0 { &[] } else { &self.arguments[slot.start as usize..][..slot.arity as usize] }
+    }
+
+    #[inline]
+    fn find(&self, offset: usize, hash: u32, is_it: impl Fn(&Layer, &Slot) -> bool) -> Option<Id> {
+        self.table
+            .find(widened(hash), |&(id, other)| other == hash && is_it(self, &self.slots[id.number() - offset]))
+            .map(|&(id, _)| id)
+    }
 }
 
 impl Default for Store {
     fn default() -> Self {
-        let nodes = (0..Id::SIGNS).map(|sign| (Node::Sign(sign), Traits::default())).collect();
-        Store { base: None, offset: 0, nodes }
+        let mut store = Store { base: None, offset: 0, own: Layer::default(), hasher: RandomState::default() };
+        (0..Id::SIGNS).for_each(|sign| _ = store.add(Node::Sign(sign)));
+        store
     }
 }
 
 impl Store {
-    /// `base` must lie over no other.
-    pub fn over(base: &Arc<Store>) -> Store {
-        let nodes = IndexMap::with_hasher(base.nodes.hasher().clone());
-        Store { base: Some(Arc::clone(base)), offset: base.nodes.len(), nodes }
+    /// For a store that lies over no other.
+    pub fn into_base(self) -> BaseStore {
+        BaseStore(Arc::new(self.own), self.hasher)
+    }
+
+    pub fn over(BaseStore(base, hasher): &BaseStore) -> Store {
+        // Room for a short dialogue, which most are.
+        let own = Layer {
+            slots: Vec::with_capacity(28),
+            nodes: Vec::with_capacity(12),
+            arguments: Vec::with_capacity(32),
+            table: HashTable::with_capacity(28),
+        };
+        Store { base: Some(Arc::clone(base)), offset: base.slots.len(), own, hasher: hasher.clone() }
     }
 
     #[inline]
-    fn entry(&self, id: Id) -> Option<(&Node, &Traits)> {
-        match (id.0 as usize).checked_sub(self.offset) {
-            Some(own) => self.nodes.get_index(own),
-            None => self.base.as_ref()?.nodes.get_index(id.0 as usize),
-        }
+    fn slot(&self, id: Id) -> Option<(&Layer, &Slot)> {
+        let (layer, position) = match id.number().checked_sub(self.offset) {
+            _ if id.is_variable() => return None,
+            Some(own) => (&self.own, own),
+            None => (self.base.as_deref()?, id.number()),
+        };
+        Some((layer, layer.slots.get(position)?))
     }
 
-    /// `None` for a variable.
+    /// `None` for a variable, and for what has arguments.
     #[inline]
     pub(super) fn node(&self, id: Id) -> Option<&Node> {
-        self.entry(id).map(|(node, _)| node)
+        self.slot(id).filter(|(_, slot)| slot.arity == 0).map(|(layer, slot)| &layer.nodes[slot.start as usize])
     }
 
     #[inline]
     pub(super) fn traits(&self, id: Id) -> Traits {
-        self.entry(id).map_or(Traits { variables: true, ..Traits::default() }, |(_, traits)| *traits)
+        self.slot(id).map(|(_, slot)| slot.traits).unwrap_or_default()
     }
 
     #[inline]
-    pub fn is_ground(&self, id: Id) -> bool {
-        !self.traits(id).variables
+    pub(super) fn has_sums(&self, id: Id) -> bool {
+        id.is_unusual() && self.traits(id).sums
+    }
+
+    #[inline]
+    pub(super) fn has_witnesses(&self, id: Id) -> bool {
+        id.is_unusual() && self.traits(id).witnesses
     }
 
     /// The head and the arguments. What has no arguments is its own head.
     #[inline]
     pub fn parts(&self, id: Id) -> (Id, &[Id]) {
-        match self.node(id) {
-            Some(Node::Apply(head, arguments)) => (*head, arguments),
-            _ => (id, &[]),
-        }
+        self.slot(id).map_or((id, &[]), |(layer, slot)| (slot.head, layer.arguments(slot)))
     }
 
     /// The same, for when the store is to change meanwhile.
@@ -202,81 +171,109 @@ impl Store {
     }
 
     #[inline]
-    fn find_in_base(&self, hash: u64, node: &Node) -> Option<Id> {
-        let is_own = |id: &Id| !id.is_variable() && id.0 as usize >= self.offset;
-        if matches!(node, Node::Apply(head, arguments) if is_own(head) || arguments.iter().any(is_own)) {
-            return None;
-        }
-        let index = self.base.as_ref()?.nodes.raw_entry_v1().index_from_hash(hash, |other| other == node)?;
-        Some(Id(index as u32))
-    }
-
-    pub(super) fn find(&self, node: &Node) -> Option<Id> {
-        let hash = self.nodes.hasher().hash_one(node);
-        let own = || self.nodes.raw_entry_v1().index_from_hash(hash, |other| other == node);
-        self.find_in_base(hash, node).or_else(|| Some(Id((self.offset + own()?) as u32)))
-    }
-
-    pub(super) fn add(&mut self, node: Node) -> Id {
-        let hash = self.nodes.hasher().hash_one(&node);
-        if let Some(id) = self.find_in_base(hash, &node) {
-            return id;
-        }
-        let traits = self.traits_of(&node);
-        let index = match self.nodes.raw_entry_mut_v1().from_hash(hash, |other| *other == node) {
-            RawEntryMut::Occupied(entry) => entry.index(),
-            RawEntryMut::Vacant(entry) => {
-                let index = entry.index();
-                entry.insert_hashed_nocheck(hash, node, traits);
-                index
+    fn hash_of(&self, node: &Node) -> u32 {
+        let mut hasher = self.hasher.build_hasher();
+        match node {
+            Node::Constant(name) | Node::Functor(name, _) => hasher.write(name.as_bytes()),
+            Node::Quantity(Quantity { value, .. }) if value.scale() == 0 => hasher.write_i128(value.mantissa()),
+            Node::Quantity(Quantity { value, .. }) => hasher.write_i128(value.normalize().mantissa()),
+            Node::Sign(number) | Node::Unnamed(number) => hasher.write_u32(*number),
+            Node::Witness(statement, variable) => {
+                hasher.write_u128((statement.number() as u128) << 64 | variable.number() as u128)
             }
-        };
-        Id((self.offset + index) as u32)
+            Node::Auxiliary(statement, number) => {
+                hasher.write_u128((statement.number() as u128) << 64 | u128::from(*number))
+            }
+        }
+        hasher.finish() as u32
     }
 
     #[inline]
-    fn traits_of(&self, node: &Node) -> Traits {
-        let Node::Apply(head, arguments) = node else {
-            return Traits { witnesses: matches!(node, Node::Witness(..)), ..Traits::default() };
-        };
-        let start = Traits { sums: head.operator().is_some(), known: false, ..self.traits(*head) };
-        arguments.iter().map(|&argument| self.traits(argument)).fold(start, |all, part| Traits {
-            depth: all.depth.max(part.depth.saturating_add(1)),
-            size: all.size.saturating_add(part.size).saturating_add(1),
-            variables: all.variables || part.variables,
-            witnesses: all.witnesses || part.witnesses,
-            sums: all.sums || part.sums,
-            known: false,
+    fn find_node(&self, hash: u32, node: &Node) -> Option<Id> {
+        let is_it = |layer: &Layer, slot: &Slot| slot.arity == 0 && layer.nodes[slot.start as usize] == *node;
+        self.base
+            .as_ref()
+            .and_then(|base| base.find(0, hash, is_it))
+            .or_else(|| self.own.find(self.offset, hash, is_it))
+    }
+
+    /// The hash, and the id if the term is there.
+    #[inline]
+    fn look_up(&self, head: Id, arguments: &[Id]) -> (u32, Option<Id>) {
+        let (mut hasher, mut newest) = (self.hasher.build_hasher(), 0);
+        for id in [&head].into_iter().chain(arguments) {
+            std::hash::Hash::hash(id, &mut hasher);
+            newest = newest.max(if id.is_variable() { 0 } else { id.number() });
+        }
+        let hash = hasher.finish() as u32;
+        let is_it = |layer: &Layer, slot: &Slot| slot.head == head && layer.arguments(slot).iter().eq(arguments);
+        let in_base = self.base.as_ref().filter(|_| newest < self.offset).and_then(|base| base.find(0, hash, is_it));
+        (hash, in_base.or_else(|| self.own.find(self.offset, hash, is_it)))
+    }
+
+    pub(super) fn find(&self, head: Id, arguments: &[Id]) -> Option<Id> {
+        self.look_up(head, arguments).1
+    }
+
+    #[inline]
+    fn insert(&mut self, id: Id, hash: u32, slot: Slot) -> Id {
+        self.own.slots.push(slot);
+        self.own.table.insert_unique(widened(hash), (id, hash), |&(_, hash)| widened(hash));
+        id
+    }
+
+    #[inline]
+    pub(super) fn add(&mut self, node: Node) -> Id {
+        let hash = self.hash_of(&node);
+        self.find_node(hash, &node).unwrap_or_else(|| {
+            let traits = Traits { witnesses: matches!(node, Node::Witness(..)), ..Traits::default() };
+            let (id, start) =
+                (Id::stored(self.offset + self.own.slots.len(), false, traits.witnesses), self.own.nodes.len() as u32);
+            self.own.nodes.push(node);
+            self.insert(id, hash, Slot { head: id, start, arity: 0, traits })
         })
     }
 
     /// A sum of two numbers is worked out, where its result can be written.
-    pub(super) fn apply(&mut self, head: Id, arguments: Ids) -> Id {
-        if let (Some(operator), &[left, right]) = (head.operator(), &arguments[..])
+    pub(super) fn make(&mut self, head: Id, arguments: &[Id]) -> Id {
+        if let (Some(operator), &[left, right]) = (head.operator(), arguments)
             && let Some((left, right)) = self.number(left).zip(self.number(right))
             && let Ok(value) = Fraction::from(left).apply(operator, right.into()).and_then(Fraction::to_decimal)
         {
             return self.add(Node::Quantity(Quantity::number(value)));
         }
-        if arguments.is_empty() { head } else { self.add(Node::Apply(head, arguments)) }
-    }
-
-    pub(super) fn make(&mut self, head: Id, arguments: &[Id]) -> Id {
-        self.apply(head, Ids::from_slice(arguments))
+        let (hash, found) = if arguments.is_empty() { (0, Some(head)) } else { self.look_up(head, arguments) };
+        if let Some(id) = found {
+            return id;
+        }
+        let start = Traits { sums: head.operator().is_some(), witnesses: head.is_unusual(), ..Traits::default() };
+        let traits = arguments.iter().map(|&argument| self.traits(argument)).fold(start, |all, part| Traits {
+            depth: all.depth.max(part.depth.saturating_add(1)),
+            size: all.size.saturating_add(part.size).saturating_add(1),
+            witnesses: all.witnesses || part.witnesses,
+            sums: all.sums || part.sums,
+            known: false,
+        });
+        let has_variables = !arguments.iter().all(|argument| argument.is_ground());
+        let id = Id::stored(self.offset + self.own.slots.len(), has_variables, traits.sums || traits.witnesses);
+        let slot = Slot { head, start: self.own.arguments.len() as u32, arity: arguments.len() as u32, traits };
+        self.own.arguments.extend(arguments.iter().copied());
+        self.insert(id, hash, slot)
     }
 
     /// Notes that the names in this formula have been used.
     pub fn make_known(&mut self, id: Id) {
-        let own = (id.0 as usize).checked_sub(self.offset).and_then(|own| self.nodes.get_index_mut(own));
-        if let Some((node, traits)) = own
-            && !std::mem::replace(&mut traits.known, true)
-            && let Node::Apply(_, arguments) = node
+        let own = id.number().checked_sub(self.offset).filter(|_| !id.is_variable());
+        if let Some(slot) = own.and_then(|own| self.own.slots.get_mut(own))
+            && !std::mem::replace(&mut slot.traits.known, true)
         {
-            Ids::from_slice(arguments).into_iter().for_each(|argument| self.make_known(argument));
+            (slot.start..slot.start + slot.arity)
+                .for_each(|position| self.make_known(self.own.arguments[position as usize]));
         }
     }
 
     pub fn knows_constant(&self, name: Name) -> bool {
-        self.find(&Node::Constant(name)).is_some_and(|id| self.traits(id).known)
+        let node = Node::Constant(name);
+        self.find_node(self.hash_of(&node), &node).is_some_and(|id| self.traits(id).known)
     }
 }

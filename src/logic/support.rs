@@ -3,8 +3,8 @@
 use super::Workspace;
 use super::budget::Decided;
 use super::clauses::Existentials;
+use super::id::Id;
 use super::search::{Outcome, Trust};
-use super::store::Id;
 use super::theory::Theory;
 
 impl Theory {

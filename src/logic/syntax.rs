@@ -95,22 +95,6 @@ impl Term {
     pub fn is_value(&self) -> bool {
         !matches!(self, Term::Variable(_) | Term::Arithmetic(..)) && self.children().iter().all(Term::is_value)
     }
-
-    /// A copy in which each outermost term that `replacement` has an answer for is replaced.
-    pub fn replace(&self, replacement: &mut impl FnMut(&Term) -> Option<Term>) -> Term {
-        if let Some(term) = replacement(self) {
-            return term;
-        }
-        let mut replace = |term: &Term| term.replace(replacement);
-        match self {
-            Term::Compound(name, children) => Term::Compound(name.clone(), children.iter().map(replace).collect()),
-            Term::List(children) => Term::List(children.iter().map(replace).collect()),
-            Term::Arithmetic(operator, operands) => {
-                Term::Arithmetic(*operator, Box::new([replace(&operands[0]), replace(&operands[1])]))
-            }
-            leaf => leaf.clone(),
-        }
-    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -209,18 +193,6 @@ impl Formula {
             Formula::Atom(term) => std::slice::from_ref(term),
             Formula::Comparison(_, sides) => &sides[..],
             _ => &[],
-        }
-    }
-
-    pub fn walk_terms<'a>(&'a self, visit: &mut impl FnMut(&'a Term)) {
-        self.terms().iter().for_each(|term| term.walk(visit));
-        self.parts().iter().for_each(|part| part.walk_terms(visit));
-    }
-
-    pub fn atoms(&self) -> Vec<&Term> {
-        match self {
-            Formula::Atom(atom) => vec![atom],
-            _ => self.parts().iter().flat_map(Formula::atoms).collect(),
         }
     }
 

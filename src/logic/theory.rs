@@ -10,11 +10,11 @@ use std::sync::Arc;
 use super::Workspace;
 use super::budget::Decided;
 use super::clauses::{Clause, Existentials, compile};
+use super::id::{Id, IdMap};
 use super::index::Index;
 use super::model::{Footing, Layer, Model, State};
 use super::search::{Goal, Outcome, Search, Trust};
-use super::store::{Id, Store};
-use crate::collections::Map;
+use super::store::Store;
 
 /// How many of the statements in force use each feature that costs extra.
 #[derive(Clone, Copy, Default)]
@@ -44,7 +44,7 @@ pub struct Theory {
     /// Each with its statement.
     pub(super) clauses: Vec<(Id, Clause)>,
     /// The statements that are no mere literals, and where their clauses are.
-    pub(super) statements: Map<Id, Range<u32>>,
+    pub(super) statements: IdMap<Range<u32>>,
     /// The clauses that an atom may break by turning false (its conclusions) and true (its conditions).
     pub(super) watchers: [Index<u32>; 2],
     /// The atoms in the bodies of rules, each with its rule.
@@ -111,7 +111,7 @@ impl Theory {
         while self.trail.len() > mark.0 {
             match self.trail.pop() {
                 Some(Step::Set(atom, old)) => {
-                    drop(self.layer.set(self.base.as_ref().map(|base| &base.layer), store, atom, old))
+                    self.layer.set(self.base.as_ref().map(|base| &base.layer), store, atom, old);
                 }
                 Some(Step::Added(statement)) => {
                     let range = self.statements.remove(&statement).unwrap_or_default();
@@ -156,8 +156,8 @@ impl Theory {
                 });
             }
             uses[0] |= clause.conditions.iter().any(|&atom| store.parts(atom).0 == Id::THING);
-            uses[1] |= clause.atoms().any(|atom| store.traits(atom).witnesses);
-            uses[2] |= clause.compared().any(|side| store.traits(side).sums);
+            uses[1] |= clause.atoms().any(|atom| store.has_witnesses(atom));
+            uses[2] |= clause.compared().any(|side| store.has_sums(side));
         }
         let Features { ranging, witnesses, sums } = &mut self.features;
         for (count, _) in [ranging, witnesses, sums].into_iter().zip(uses).filter(|(_, used)| *used) {

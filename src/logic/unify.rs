@@ -2,7 +2,8 @@
 
 use smallvec::SmallVec;
 
-use super::store::{Id, Ids, Node, Store};
+use super::id::{Id, Ids};
+use super::store::Store;
 
 /// Values for variables. It is undone by truncating.
 #[derive(Clone, Default)]
@@ -33,7 +34,7 @@ impl Substitution {
                 }
             };
         }
-        if store.is_ground(pattern) { pattern == value } else { self.matches_parts(store, pattern, value) }
+        if pattern.is_ground() { pattern == value } else { self.matches_parts(store, pattern, value) }
     }
 
     fn matches_parts(&mut self, store: &Store, pattern: Id, value: Id) -> bool {
@@ -46,31 +47,26 @@ impl Substitution {
     pub fn binds_all(&self, store: &Store, term: Id) -> bool {
         match term.is_variable() {
             true => self.get(term).is_some(),
-            false => {
-                store.is_ground(term) || store.parts(term).1.iter().all(|&argument| self.binds_all(store, argument))
-            }
+            false => term.is_ground() || store.parts(term).1.iter().all(|&argument| self.binds_all(store, argument)),
         }
     }
 
     pub fn apply(&self, store: &mut Store, term: Id) -> Id {
-        if term.is_variable() || store.is_ground(term) {
+        if term.is_variable() || term.is_ground() {
             return self.resolve(term);
         }
         let (head, mut arguments) = store.owned_parts(term);
         arguments.iter_mut().for_each(|argument| *argument = self.apply(store, *argument));
-        store.apply(head, arguments)
+        store.make(head, &arguments)
     }
 
     /// The same as `apply`, unless that would be a term that the store has never seen.
     pub fn find(&self, store: &Store, term: Id) -> Option<Id> {
-        if term.is_variable() || store.is_ground(term) {
+        if term.is_variable() || term.is_ground() {
             return Some(self.resolve(term));
         }
         let (head, arguments) = store.parts(term);
-        store.find(&Node::Apply(
-            head,
-            arguments.iter().map(|&argument| self.find(store, argument)).collect::<Option<Ids>>()?,
-        ))
+        store.find(head, &arguments.iter().map(|&argument| self.find(store, argument)).collect::<Option<Ids>>()?)
     }
 }
 
@@ -87,7 +83,11 @@ impl Store {
 
     /// Whether the two have a common instance, once their variables are renamed apart.
     pub fn unifiable(&self, one: Id, other: Id) -> bool {
-        Unifier::of(self, one, other).is_some()
+        match (one.is_ground(), other.is_ground()) {
+            (true, _) => Substitution::default().matches(self, other, one),
+            (_, true) => Substitution::default().matches(self, one, other),
+            _ => Unifier::of(self, one, other).is_some(),
+        }
     }
 }
 
@@ -133,7 +133,7 @@ impl Unifier {
             self.bindings.push((variable, value));
             return !occurs;
         }
-        if store.is_ground(one.0) && store.is_ground(other.0) {
+        if one.0.is_ground() && other.0.is_ground() {
             return one.0 == other.0;
         }
         let ((head, these), (other_head, those)) = (store.parts(one.0), store.parts(other.0));
@@ -145,7 +145,7 @@ impl Unifier {
     fn occurs(&mut self, store: &Store, variable: Sided, term: Sided) -> bool {
         let (id, side) = self.walk(term);
         (id, side) == variable
-            || (!store.is_ground(id)
+            || (!id.is_ground()
                 && !self.is_spent()
                 && store.parts(id).1.iter().any(|&part| self.occurs(store, variable, (part, side))))
     }
@@ -165,13 +165,13 @@ impl Unifier {
             seen.extend((!seen.contains(&term)).then_some(term));
             return seen.iter().position(|&earlier| earlier == term).map(Id::free_variable);
         }
-        if store.is_ground(id) {
+        if id.is_ground() {
             return Some(id);
         }
         let (head, mut arguments) = store.owned_parts(id);
         for argument in &mut arguments {
             *argument = self.build(store, (*argument, side), depth - 1, seen)?;
         }
-        Some(store.apply(head, arguments))
+        Some(store.make(head, &arguments))
     }
 }

@@ -6,8 +6,8 @@ use super::Workspace;
 use super::budget::{Decided, GiveUp};
 use super::clauses::{Clause, Test};
 use super::compare::{identities, passes};
+use super::id::{Id, Ids};
 use super::model::{Model, witnesses_in};
-use super::store::{Id, Ids};
 use super::unify::Substitution;
 
 /// No derived atom is nested deeper. What is written stays below this.
@@ -53,7 +53,7 @@ impl Join<'_> {
             self.space.budget.spend(1)?;
             match matched {
                 Some((pattern, atom)) if pattern == condition => atoms.push(atom),
-                _ if !self.space.store.is_ground(condition) => waiting.push(condition),
+                _ if !condition.is_ground() => waiting.push(condition),
                 _ if self.model.holds(condition) => atoms.push(condition),
                 _ => return Ok(()),
             }
@@ -141,7 +141,7 @@ impl Join<'_> {
         }
         if !test.relation.is_order() {
             let [left, right] = test.sides.map(|side| values.apply(store, side));
-            if left == right || !(store.traits(left).witnesses || store.traits(right).witnesses) {
+            if left == right || !(store.has_witnesses(left) || store.has_witnesses(right)) {
                 return Ok(if left == right { Escape::Holds } else { Escape::Fails });
             }
             let Some(needed) = identities(store, left, right)? else { return Ok(Escape::Fails) };

@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use super::session::{Mode, Ruling};
+use super::session::{Heard, Mode, Ruling};
 use super::{Judge, Sink, Verdict};
 use crate::collections::{IndexSet, Map, Set};
 use crate::games::SharedGame;
@@ -70,14 +70,16 @@ impl Judge {
         let has_act = |key: &&Name| self.game_of(key).is_some_and(|game| game.book().act_index(&act.kind).is_some());
         let candidates: Vec<&Name> = theirs.iter().filter(has_act).collect();
         for &key in &candidates {
-            if matches!(self.rule(key, written, act, Mode::Try), Ok(Some(ruling)) if fits(&ruling)) {
+            if matches!(self.rule(key, written, act, Mode::Try), Ok(Heard::Ruled(ruling)) if fits(&ruling)) {
                 return Ok(key.clone());
             }
         }
         let new = self.unused_name();
         let Some(&recent) = candidates.first() else { return Ok(new) };
-        let opened =
-            self.rule(&new, written, act, Mode::Try).ok().flatten().filter(fits).and_then(|ruling| ruling.game);
+        let opened = match self.rule(&new, written, act, Mode::Try) {
+            Ok(Heard::Ruled(ruling)) if fits(&ruling) => ruling.game,
+            _ => None,
+        };
         let is_under_way = |game: &SharedGame| {
             theirs.iter().any(|key| {
                 !self.is_closed(key) && self.game_of(key).is_some_and(|own| own.book().name == game.book().name)

@@ -18,7 +18,7 @@ pub use options::Options;
 pub use prospects::Prospect;
 use sanctions::Sanctions;
 pub use session::Mode;
-use session::{Frame, Ruling, Session};
+use session::{Frame, Heard, Ruling, Session};
 use units::Units;
 
 use crate::collections::Map;
@@ -197,17 +197,21 @@ impl Judge {
         mode: Mode,
         sink: Sink<'_>,
     ) -> Result<bool, InputError> {
-        let ruling = self.rule(key, written, act, mode)?;
+        let heard = self.rule(key, written, act, mode)?;
         if mode == Mode::Play {
             self.census.acts += 1;
             self.census.first_act.get_or_insert_with(|| written.place.clone());
             self.allowed.clear();
-            if let Some(ruling) = ruling.as_ref().filter(|_| self.options.ban_after.is_some()) {
-                self.sanctions.count(ruling, &act.speaker, &written.place);
-            }
         }
-        let unjudged = || self.sessions.get(key).filter(|_| self.options.narrate).map(|session| session.unjudged(mode));
-        let Some(ruling) = ruling.or_else(unjudged) else { return Ok(false) };
+        let ruling = match (heard, self.options.narrate) {
+            (Heard::Quietly, _) => return Ok(true),
+            (Heard::Ruled(ruling), _) => *ruling,
+            (Heard::Unjudged, true) if let Some(session) = self.sessions.get(key) => session.unjudged(mode),
+            (Heard::Unjudged, _) => return Ok(false),
+        };
+        if mode == Mode::Play && self.options.ban_after.is_some() {
+            self.sanctions.count(&ruling, &act.speaker, &written.place);
+        }
         let stands = ruling.stands;
         announce(ruling, key, written, act, self.options.narrate, sink);
         Ok(stands)
@@ -215,7 +219,7 @@ impl Judge {
 
     /// The ruling on an act in the session of this key, which a played act opens if need be.
     #[inline]
-    fn rule(&mut self, key: &str, written: &Written, act: &Act, mode: Mode) -> Result<Option<Ruling>, InputError> {
+    fn rule(&mut self, key: &str, written: &Written, act: &Act, mode: Mode) -> Result<Heard, InputError> {
         let Judge { options, preamble, sessions, allowed, census, sanctions, .. } = self;
         let frame = Frame {
             options,
@@ -243,21 +247,26 @@ impl Judge {
 
     fn end(&mut self, key: &str, sink: Sink<'_>) {
         self.classes.forget(key);
-        if let Some(session) = self.sessions.remove(key) {
-            report_end(key, *session, &self.options, sink);
+        if let Some(mut session) = self.sessions.remove(key) {
+            report_end(key, &mut session, &self.options, sink);
         }
     }
 
-    fn drain(&mut self) -> impl Iterator<Item = (Name, Box<Session>)> + use<> {
-        let mut sessions: Vec<_> = std::mem::take(&mut self.sessions).into_iter().collect();
-        sessions.sort_by_cached_key(|(_, session)| session.rank);
-        sessions.into_iter()
+    fn report_ends(&mut self, wanted: impl Fn(&Session) -> bool, sink: Sink<'_>) {
+        let mut sessions: Vec<_> = self
+            .sessions
+            .iter_mut()
+            .filter(|(_, session)| wanted(session))
+            .map(|(key, session)| (session.rank, key, session))
+            .collect();
+        sessions.sort_unstable_by_key(|(rank, ..)| *rank);
+        sessions.into_iter().for_each(|(_, key, session)| report_end(key, session, &self.options, sink));
     }
 
-    /// The input is over: ends every session that is left.
-    pub fn finish(mut self, sink: Sink<'_>) {
-        self.drain().for_each(|(key, session)| report_end(&key, *session, &self.options, sink));
-        let Census { first_act, sessions_with_acts, acts, .. } = self.census;
+    /// The input is over: reports every session that is left. Nothing may be fed after this.
+    pub fn finish(&mut self, sink: Sink<'_>) {
+        self.report_ends(|_| true, sink);
+        let Census { first_act, sessions_with_acts, acts, .. } = std::mem::take(&mut self.census);
         let mut warn = |rule: &Rule, place: &Place, objection| match self.options.level_of(rule) {
             Level::Allow => {}
             level => sink(Event::Finding(Box::new(Finding::new(rule.name.clone(), level, place, objection)))),
@@ -280,10 +289,8 @@ impl Judge {
     }
 
     /// The input broke off. Sessions already at fault are reported; the others cannot be called coherent.
-    pub fn abandon(mut self, sink: Sink<'_>) {
-        for (key, session) in self.drain().filter(|(_, session)| session.verdict() != Verdict::Coherent) {
-            report_end(&key, *session, &self.options, sink);
-        }
+    pub fn abandon(&mut self, sink: Sink<'_>) {
+        self.report_ends(|session| session.verdict() != Verdict::Coherent, sink);
     }
 }
 
@@ -315,7 +322,7 @@ fn announce(ruling: Ruling, key: &str, written: &Written, act: &Act, narrate: bo
     }
 }
 
-fn report_end(key: &str, session: Session, options: &Options, sink: Sink<'_>) {
+fn report_end(key: &str, session: &mut Session, options: &Options, sink: Sink<'_>) {
     if session.acts > 0 {
         let (finding, record) = session.finish(name_of(key), options);
         finding.into_iter().for_each(|finding| sink(Event::Finding(Box::new(finding))));

@@ -38,11 +38,8 @@ impl Sanctions {
         {
             let culprit = call.objection.culprit.as_ref().unwrap_or(speaker);
             let violations = self.0.get(culprit).map_or(0, |record| record.violations) + 1;
-            let latest = Note {
-                act: None,
-                place: place.abridged(),
-                text: format!("{culprit}'s latest violation, {}", call.rule),
-            };
+            let latest =
+                Note { act: None, place: place.clone(), text: format!("{culprit}'s latest violation, {}", call.rule) };
             self.0.insert(culprit.clone(), Record { violations, latest });
         }
     }

@@ -51,6 +51,14 @@ pub struct Ruling {
     pub changes: Vec<Change>,
 }
 
+pub enum Heard {
+    /// The act stands, and nobody wants a word on it. Nearly all do, so nothing is built for them.
+    Quietly,
+    /// The session's acts are only counted now.
+    Unjudged,
+    Ruled(Box<Ruling>),
+}
+
 enum Stage {
     Preparing(Vec<Premise>),
     Playing(Box<dyn Dialogue>),
@@ -97,15 +105,8 @@ impl Session {
         if let Stage::Playing(dialogue) = &mut self.stage { dialogue.declare(utility) } else { Ok(()) }
     }
 
-    /// The ruling on the next act, or `None` if this session's acts are only counted now.
     #[inline]
-    pub fn judge(
-        &mut self,
-        frame: &Frame<'_>,
-        written: &Written,
-        act: &Act,
-        mode: Mode,
-    ) -> Result<Option<Ruling>, InputError> {
+    pub fn judge(&mut self, frame: &Frame<'_>, written: &Written, act: &Act, mode: Mode) -> Result<Heard, InputError> {
         let units = self.units.with(written)?;
         let turn = Turn { act, number: self.acts + 1, place: &written.place };
         let level_of = |rule: &Rule| frame.level_of(rule);
@@ -126,9 +127,18 @@ impl Session {
             }),
             Stage::Stopped(..) => {
                 self.acts += u64::from(mode == Mode::Play);
-                return Ok(None);
+                return Ok(Heard::Unjudged);
             }
         };
+        if played.is_ok()
+            && referee.calls.is_empty()
+            && opened.is_none()
+            && mode == Mode::Play
+            && !frame.options.narrate
+        {
+            self.count(written, units, Verdict::Coherent, true);
+            return Ok(Heard::Quietly);
+        }
         let mut verdict = if referee.has_denied() { Verdict::Incoherent } else { Verdict::Coherent };
         let (stands, mut calls) = (played.is_ok(), referee.calls);
         match played {
@@ -150,7 +160,14 @@ impl Session {
             }
             self.count(written, units, verdict, frame.options.all);
         }
-        Ok(Some(Ruling { number: turn.number, game, verdict, stands, calls, changes: chronicle.0.unwrap_or_default() }))
+        Ok(Heard::Ruled(Box::new(Ruling {
+            number: turn.number,
+            game,
+            verdict,
+            stands,
+            calls,
+            changes: chronicle.0.unwrap_or_default(),
+        })))
     }
 
     /// What is said of an act that comes after one that could not be decided.
@@ -196,7 +213,7 @@ impl Session {
     }
 
     /// Judges how the session ended.
-    pub fn finish(mut self, name: Option<Name>, options: &Options) -> (Option<Finding>, SessionRecord) {
+    pub fn finish(&mut self, name: Option<Name>, options: &Options) -> (Option<Finding>, SessionRecord) {
         let level = options.level_of(&UNFINISHED);
         let judged = self.ending().and_then(|ending| {
             let unfinished = ending.0 == Outcome::Open && self.verdict == Verdict::Coherent && level != Level::Allow;
@@ -208,7 +225,7 @@ impl Session {
             Err(Stop::Undecided(reason)) => ((Outcome::Open, None), Some(undecided("how this session ends", &reason))),
             Err(_) => ((Outcome::Open, None), None),
         };
-        let game = self.game.map(|game| game.book().name.clone());
+        let game = self.game.as_ref().map(|game| game.book().name.clone());
         let finding = call.map(|call| {
             self.verdict = self.verdict.max(match call.level {
                 Level::Deny if call.rule == UNDECIDED => Verdict::Undecided,

@@ -230,7 +230,11 @@ fn entry(input: &str) -> Parsed<'_, Entry<'_>> {
         (Line::Rule(..) | Line::End(_), Some(after)) | (Line::Help, Some(after)) => Some(text(after)?),
         (Line::Help, None) => Some(text(rest)?),
         (Line::Rule(..), None) => {
-            return expected(rest, "`:` and the rule's message", "write `deny too-low when P < 10: \"{P} is too low\"`");
+            return expected(
+                rest,
+                "`:` and the rule's message",
+                "write `deny too-low when P < 10: \"{P} is too low\"`",
+            );
         }
         _ => None,
     };

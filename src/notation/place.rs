@@ -5,8 +5,6 @@ use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
 
-use smallvec::SmallVec;
-
 /// Lines and columns count from 1, columns in characters.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Position {
@@ -43,6 +41,44 @@ pub enum Focus {
     Content,
 }
 
+const SHORT_TEXT: usize = 62;
+
+/// Bytes that are cheap to copy, whether few or many.
+#[derive(Clone, Debug)]
+enum Text {
+    Short(u8, [u8; SHORT_TEXT]),
+    Long(Arc<[u8]>),
+}
+
+impl From<&[u8]> for Text {
+    #[inline]
+    fn from(bytes: &[u8]) -> Text {
+        let mut short = [0; SHORT_TEXT];
+        match short.get_mut(..bytes.len()) {
+            Some(used) => used.copy_from_slice(bytes),
+            None => return Text::Long(bytes.into()),
+        }
+        Text::Short(bytes.len() as u8, short)
+    }
+}
+
+impl std::ops::Deref for Text {
+    type Target = [u8];
+
+    fn deref(&self) -> &[u8] {
+        match self {
+            Text::Short(length, bytes) => &bytes[..usize::from(*length)],
+            Text::Long(bytes) => bytes,
+        }
+    }
+}
+
+impl PartialEq for Text {
+    fn eq(&self, other: &Text) -> bool {
+        **self == **other
+    }
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct Place {
     /// Set for a knowledge or game file. Otherwise the place is in the input being checked.
@@ -50,7 +86,7 @@ pub struct Place {
     /// Where `text` starts.
     origin: Position,
     /// The statement, with what precedes it on its line if that is short. Most fit without an allocation.
-    text: SmallVec<[u8; 64]>,
+    text: Text,
     statement: Range<u32>,
     /// The part of the statement that gets underlined.
     mark: Range<u32>,
@@ -63,9 +99,10 @@ fn narrow(range: Range<usize>) -> Range<u32> {
 
 impl Place {
     /// `statement` is a range of bytes in `text`, which starts at `origin`.
+    #[inline]
     pub fn new(origin: Position, text: &[u8], statement: Range<usize>) -> Place {
         let statement = narrow(statement);
-        Place { file: None, origin, text: SmallVec::from_slice(text), mark: statement.clone(), statement }
+        Place { file: None, origin, text: text.into(), mark: statement.clone(), statement }
     }
 
     /// A place with no text to show.
@@ -120,18 +157,6 @@ impl Place {
         match focus {
             Focus::Content => self.clone(),
             Focus::Statement => Place { mark: self.statement.clone(), ..self.clone() },
-        }
-    }
-
-    /// The same place with at most a screenful of its text, for where many copies are kept.
-    pub fn abridged(&self) -> Place {
-        let text = SmallVec::from_slice(self.bytes(0..self.mark.start.saturating_add(256)));
-        Place {
-            file: self.file.clone(),
-            origin: self.origin,
-            text,
-            statement: self.statement.clone(),
-            mark: self.mark.clone(),
         }
     }
 

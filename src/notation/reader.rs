@@ -4,6 +4,7 @@ use std::io::Read;
 
 use super::formulas::Grammar;
 use super::place::{InputError, Place};
+use super::plain::{self, Plain};
 use super::slips;
 use super::split::{Dialect, Extent, Piece, Splitter};
 use super::statement::{Body, Statement, Written};
@@ -63,6 +64,26 @@ impl<R: Read> Iterator for Reader<R> {
 
     #[inline]
     fn next(&mut self) -> Option<Self::Item> {
+        self.plain_act().map(Ok).or_else(|| self.any_statement())
+    }
+}
+
+impl<R: Read> Reader<R> {
+    #[inline]
+    fn plain_act(&mut self) -> Option<Written> {
+        let window = self.splitter.is_between_statements().then_some(&mut self.splitter.window)?;
+        while let [b' ' | b'\n' | b'\r', ..] = window.bytes() {
+            window.consume(1);
+        }
+        let Plain { statement, length, mark, terminator } = plain::act(window.bytes())?;
+        let place = window.place(length, usize::from(terminator)).marking(mark);
+        let end = length + usize::from(terminator);
+        window.consume_plain(end + usize::from(window.bytes().get(end) == Some(&b'\n')));
+        Some(Written { statement, place, currency: None })
+    }
+
+    #[inline(never)]
+    pub(super) fn any_statement(&mut self) -> Option<Result<Written, InputError>> {
         let piece = self.splitter.next();
         if let Some(failure) = self.splitter.window.take_failure() {
             return Some(Err(failure));

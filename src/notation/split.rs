@@ -82,6 +82,12 @@ impl<R: Read> Splitter<R> {
         Splitter { window: Window::new(source), dialect, allows: VecDeque::new(), lost: false }
     }
 
+    /// Whether the next statement, if it starts at the front of the window, is also the next thing to give.
+    #[inline]
+    pub fn is_between_statements(&self) -> bool {
+        !self.lost && self.allows.is_empty() && self.dialect != Dialect::Knowledge
+    }
+
     pub fn next(&mut self) -> Result<Option<Piece>, InputError> {
         if std::mem::take(&mut self.lost) {
             self.window.skip_until(is_line_end);

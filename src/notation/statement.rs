@@ -39,7 +39,11 @@ impl Agent {
     }
 
     pub fn lowercase(&self) -> Name {
-        self.0.to_lowercase()
+        if self.0.bytes().all(|byte| byte.is_ascii() && !byte.is_ascii_uppercase()) {
+            self.0.clone()
+        } else {
+            self.0.to_lowercase()
+        }
     }
 
     /// The constant that stands for this agent in a formula.
@@ -49,10 +53,13 @@ impl Agent {
 }
 
 impl PartialEq for Agent {
+    #[inline]
     fn eq(&self, other: &Self) -> bool {
-        let (this, that) = (self.as_str(), other.as_str());
-        this.eq_ignore_ascii_case(that)
-            || (!(this.is_ascii() && that.is_ascii()) && self.lowercase() == other.lowercase())
+        let (this, that) = (self.0.as_bytes(), other.0.as_bytes());
+        match this.iter().zip(that).find(|(one, other)| one != other && !one.eq_ignore_ascii_case(other)) {
+            None => this.len() == that.len(),
+            Some((one, another)) => !(one | another).is_ascii() && self.lowercase() == other.lowercase(),
+        }
     }
 }
 

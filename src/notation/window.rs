@@ -167,6 +167,22 @@ impl<R: Read> Window<R> {
         }
     }
 
+    /// The same as `consume`, for bytes that are known to be printable ASCII and perhaps then a line feed.
+    #[inline]
+    pub fn consume_plain(&mut self, count: usize) {
+        self.start += count;
+        self.after_carriage_return = false;
+        let ends_line = self.buffer[self.start - 1] == b'\n';
+        self.position = if ends_line {
+            Position { line: self.position.line + 1, column: 1 }
+        } else {
+            Position { column: self.position.column + count as u64, ..self.position }
+        };
+        if ends_line || self.start - self.lead > LEAD_BYTES {
+            (self.lead, self.lead_position) = (self.start, self.position);
+        }
+    }
+
     /// The place of the next `length` bytes. Up to `trail` more are kept to be shown.
     #[inline]
     pub fn place(&self, length: usize, trail: usize) -> Place {

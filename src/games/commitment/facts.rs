@@ -76,7 +76,6 @@ impl Facts {
             self.informed.remove(&negation);
         }
         let parts = self.backdrop.space.store.conjuncts(statement);
-        let cite = if parts.len() > 1 { Cite { place: cite.place.abridged(), ..*cite } } else { cite.clone() };
         parts.into_iter().for_each(|part| _ = self.informed.entry(part).or_insert_with(|| cite.clone()));
     }
 

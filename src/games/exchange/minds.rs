@@ -6,12 +6,12 @@
 use smallvec::SmallVec;
 
 use super::grounding::Inbox;
-use crate::collections::{IndexMap, Map, Set};
+use crate::collections::{IndexMap, Set};
 use crate::games::backdrop::{Backdrop, conflicting_givens, undecided_given};
 use crate::games::questions::{Question, closest_difference};
 use crate::games::turn::Cite;
 use crate::games::{Setting, Stop, Turn};
-use crate::logic::{Agenda, Id, Theory};
+use crate::logic::{Agenda, Id, IdMap, IdSet, Theory};
 use crate::notation::{Act, Agent, Note};
 
 /// Where every party starts. No act ever changes this mind.
@@ -23,7 +23,7 @@ pub struct Mind {
     /// An issue's label is its place among the questions.
     pub agenda: Agenda,
     /// Each with its place among the sayings.
-    pub commitments: Map<Id, u32>,
+    pub commitments: IdMap<u32>,
     members: usize,
 }
 
@@ -31,7 +31,7 @@ pub struct Party {
     name: Agent,
     pub mind: usize,
     /// What it has itself stated, and may retract.
-    pub stated: Set<Id>,
+    pub stated: IdSet,
     pub inbox: Inbox,
     /// Whether an act that stood has involved it.
     pub present: bool,
@@ -82,7 +82,8 @@ pub struct Context {
 impl Context {
     pub fn new(setting: Setting<'_>) -> Result<Context, Stop> {
         let (backdrop, theory) = Backdrop::new(setting)?;
-        let minds = vec![Mind { theory, ..Mind::default() }];
+        let mut minds = Vec::with_capacity(2);
+        minds.push(Mind { theory, ..Mind::default() });
         let mut context = Context {
             backdrop,
             minds,
@@ -134,7 +135,7 @@ impl Context {
             let party = Party {
                 name: agent.clone(),
                 mind: BLANK,
-                stated: Set::default(),
+                stated: IdSet::default(),
                 inbox: Inbox::default(),
                 present: false,
             };
@@ -160,6 +161,14 @@ impl Context {
 
     #[inline]
     pub fn audience(&mut self, act: &Act) -> Audience {
+        if let [hearer] = &act.addressees[..] {
+            let (speaker, hearer) = (self.party(&act.speaker), self.party(hearer));
+            if self.parties[speaker].mind == self.parties[hearer].mind && speaker != hearer {
+                let both =
+                    Group { mind: self.mind_of_only(&[speaker, hearer]), hearers: SmallVec::from_slice(&[hearer]) };
+                return Audience { speaker, groups: SmallVec::from_buf([both]) };
+            }
+        }
         let mut members: SmallVec<[usize; 2]> = act.parties().map(|agent| self.party(agent)).collect();
         let (speaker, speakers_mind) = (members[0], self.parties[members[0]].mind);
         members.sort_by_key(|&party| Some(self.parties[party].mind).filter(|&mind| mind != speakers_mind));
