@@ -22,6 +22,10 @@
 
 mod cli;
 mod collections;
+#[cfg(fuzzing)]
+#[doc(hidden)]
+#[path = "../tests/fuzz/drive.rs"]
+pub mod fuzzing;
 mod games;
 mod input;
 mod logic;

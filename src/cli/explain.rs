@@ -70,7 +70,7 @@ fn index(catalog: &Catalog) -> Vec<Block> {
     blocks
 }
 
-fn rule_row(rule: &Rule) -> Block {
+pub fn rule_row(rule: &Rule) -> Block {
     let level = if rule.level == Level::Deny { String::new() } else { format!(" ({} by default)", rule.level.name()) };
     Block::Row(rule.name.to_string(), format!("{}{level}", rule.catches))
 }

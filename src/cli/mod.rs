@@ -8,6 +8,8 @@ mod convert;
 mod document;
 mod explain;
 mod filter;
+#[cfg(test)]
+mod generated;
 mod jobs;
 mod levels;
 mod manual;

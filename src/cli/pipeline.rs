@@ -7,12 +7,16 @@ use std::thread;
 use super::jobs::Job;
 use super::progress::Progress;
 use super::settings::Plan;
+use crate::input::Item;
 use crate::monitor::{Event, Judge};
-use crate::notation::{InputError, Written};
+use crate::notation::InputError;
 
 /// Below this size a second thread costs more than it saves.
 const LARGE_FILE_BYTES: u64 = 256 << 10;
-const BATCHES_AHEAD: usize = 4;
+const BATCHES: usize = 4;
+/// How much a judge is given at once, when it gains by that.
+const BATCHES_AT_ONCE: usize = 32;
+const BYTES_AT_ONCE: usize = 2 << 20;
 
 /// Enough for the deepest nesting that the notation admits, also in a debug build.
 pub const STACK_BYTES: usize = 8 << 20;
@@ -52,13 +56,7 @@ impl Relay<'_> {
         }
     }
 
-    /// Whether to go on.
-    #[inline]
-    fn feed(&mut self, judge: &mut Judge, statement: &Result<Written, InputError>) -> bool {
-        let fed = match statement {
-            Ok(written) => judge.feed(written, &mut |event| self.send(Message::Event(event))),
-            Err(error) => Err(error.clone()),
-        };
+    fn goes_on(&mut self, fed: Result<(), InputError>) -> bool {
         (fed.map_err(|error| self.send(Message::Error(error))).is_ok() || self.skips_errors) && self.delivered.is_ok()
     }
 
@@ -81,11 +79,13 @@ pub fn judge(job: &Job, progress: &Progress, threads: Threads, deliver: Deliver<
     let mut relay =
         Relay { deliver, delivered: Ok(()), unflushed: opened.size.is_none(), skips_errors: plan.reading.live };
     let left_out = if threads != Threads::One && opened.size.is_some_and(|size| size >= LARGE_FILE_BYTES) {
-        read_ahead(job, &plan, text, |statement| relay.feed(&mut judge, statement))?
+        read_ahead(job, &plan, text, &mut judge, &mut relay)?
     } else {
         let mut statements = plan.reading.statements(&job.source, text);
         let complete = statements.all(|statement| {
-            let goes_on = relay.feed(&mut judge, &statement);
+            let fed =
+                statement.and_then(|written| judge.feed(&written, &mut |event| relay.send(Message::Event(event))));
+            let goes_on = relay.goes_on(fed);
             if opened.size.is_none() {
                 relay.flush();
             }
@@ -109,33 +109,52 @@ pub fn judge(job: &Job, progress: &Progress, threads: Threads, deliver: Deliver<
     relay.delivered
 }
 
-/// Gives how many messages the reader left out, unless `take` stopped it early.
+/// Gives how many messages the reader left out, unless judging stopped early.
 fn read_ahead(
     job: &Job,
     plan: &Plan,
     text: Box<dyn Read + Send>,
-    mut take: impl FnMut(&Result<Written, InputError>) -> bool,
+    judge: &mut Judge,
+    relay: &mut Relay<'_>,
 ) -> io::Result<Option<u64>> {
-    type Batch = Vec<Result<Written, InputError>>;
-    let (full_sender, full) = mpsc::sync_channel::<Batch>(BATCHES_AHEAD);
-    // Batches go back to be emptied, because freeing memory on the thread that allocated it is far cheaper.
-    let (used_sender, used) = mpsc::channel::<Batch>();
+    // The reader fills only the batches that it is sent. That bounds the memory, and frees each statement on the thread
+    // that allocated it, which is far cheaper.
+    let ((to_judge, full), (to_reader, used)) = (mpsc::channel::<Vec<Item>>(), mpsc::channel::<Vec<Item>>());
     thread::scope(|scope| {
         let reader = thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, move || {
             let mut statements = plan.reading.statements(&job.source, text);
-            loop {
-                let mut batch = used.try_recv().unwrap_or_default();
+            let _ = used.into_iter().all(|mut batch| {
                 let goes_on = statements.refill(&mut batch);
-                if full_sender.send(batch).is_err() || !goes_on {
-                    return statements.left_out();
-                }
-            }
+                to_judge.send(batch).is_ok() && goes_on
+            });
+            statements.left_out()
         })?;
-        let complete = full.into_iter().all(|batch| {
-            let goes_on = batch.iter().all(&mut take);
-            let _ = used_sender.send(batch);
-            goes_on
-        });
+        let (mut batches, mut held) = (0, Vec::new());
+        let complete = loop {
+            let wanted = if judge.gains_by_long_batches() { BATCHES_AT_ONCE } else { 1 };
+            while batches < (2 * wanted).max(BATCHES) {
+                batches += 1;
+                held.push(Vec::new());
+            }
+            held.drain(..).for_each(|batch| _ = to_reader.send(batch));
+            let mut bytes = 0;
+            while held.len() < wanted
+                && bytes < BYTES_AT_ONCE
+                && let Ok(batch) = full.recv()
+            {
+                bytes += if wanted == 1 {
+                    0
+                } else {
+                    batch.iter().flatten().map(|written| written.place.statement().len()).sum()
+                };
+                held.push(batch);
+            }
+            let fed = judge.feed_all(held.iter().flatten(), &mut |event| relay.send(Message::Event(event)));
+            if !relay.goes_on(fed) || held.is_empty() {
+                break held.is_empty();
+            }
+        };
+        drop(to_reader);
         Ok(reader.join().ok().filter(|_| complete))
     })
 }

@@ -122,7 +122,7 @@ impl Knowledge {
         let (mut space, mut theory) =
             (Workspace { store: Store::default(), budget: Budget::new(environment.budget) }, Theory::default());
         let givens = Givens::load(&environment.premises, &mut space, &mut theory, None)?;
-        Ok(Knowledge { store: space.store.into_base(), theory: theory.into_base(), givens })
+        Ok(Knowledge { theory: theory.into_base(&space.store), store: space.store.into_base(), givens })
     }
 }
 

@@ -17,6 +17,8 @@ pub trait Game: Send + Sync + 'static {
     type Context: Send;
     /// An act whose content has been understood.
     type Move;
+    /// Whether its contexts hold theories, and so are large. No act of such a game is ever an input error.
+    const REASONS: bool = true;
 
     fn rulebook(&self) -> &Rulebook;
 
@@ -92,6 +94,7 @@ pub trait Dialogue: Send {
     ) -> Result<(), Stop>;
     fn declare(&mut self, utility: &Premise) -> Result<(), InputError>;
     fn is_closed(&self) -> bool;
+    fn reasons(&self) -> bool;
     fn outcome(&mut self) -> Result<Outcome, Stop>;
     fn remark(&mut self) -> Option<String>;
     fn outlook(&mut self) -> Result<Outlook, Stop>;
@@ -141,6 +144,10 @@ impl<G: Game> Dialogue for Running<G> {
         self.game.declare(&mut self.context, utility)
     }
 
+    fn reasons(&self) -> bool {
+        G::REASONS
+    }
+
     fn is_closed(&self) -> bool {
         self.game.closing(&self.context).is_some()
     }
@@ -177,6 +184,7 @@ fn after_end(book: &Rulebook, act: &Act, closing: &Cite, outcome: Outcome) -> Ob
         .on_whole_act()
 }
 
+#[inline]
 fn check_parties(book: &Rulebook, pair: Option<&[Agent; 2]>, act: &Act, referee: &mut Referee<'_>) -> Result<(), Stop> {
     const OWN_SESSION: &str = "give each dialogue a session of its own, or use `--classify`";
     let speaker = &act.speaker;

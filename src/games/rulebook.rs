@@ -80,6 +80,7 @@ pub struct Rulebook {
 
 impl Rulebook {
     /// The index in `acts` of a folded act type.
+    #[inline]
     pub fn act_index(&self, kind: &str) -> Option<usize> {
         self.acts.iter().position(|act| act.names.iter().any(|name| name == kind))
     }

@@ -77,7 +77,11 @@ pub fn proposition(formula: &Formula) -> Result<&Formula, Stop> {
 }
 
 /// Makes sure that `formula` is something that can be stated: a proposition with no free variable.
+#[inline]
 pub fn statement(formula: &Formula) -> Result<&Formula, Stop> {
+    if formula.as_term().is_some_and(|fact| fact.as_call().is_some() && fact.is_value()) {
+        return Ok(formula);
+    }
     formula
         .first_free_variable()
         .map_or_else(|| proposition(formula), |variable| Err(stray_variable(formula, variable)))

@@ -3,6 +3,7 @@
 //! Until that party is known, the session's statements wait. Other sessions go on.
 
 use std::collections::VecDeque;
+use std::hash::BuildHasher;
 
 use smallvec::SmallVec;
 
@@ -37,6 +38,11 @@ pub struct Addressing {
     game: Option<Name>,
     roles: Vec<(Role, Agent)>,
     live: bool,
+    /// Hashes of a session with two of its parties, for acts that have lately passed at once. Such an act tells
+    /// nothing new, and this small table saves a trip to the large one.
+    familiar: Vec<u64>,
+    /// It is part of each hash, so that an `end` makes every act unfamiliar again.
+    ends: u64,
 }
 
 /// The one agent whose role is opposite to the speaker's.
@@ -99,11 +105,37 @@ impl Session {
 
 impl Addressing {
     pub fn new(reading: &Reading) -> Addressing {
-        Addressing { sessions: Map::default(), game: None, roles: reading.roles.clone(), live: reading.live }
+        Addressing {
+            sessions: Map::default(),
+            game: None,
+            roles: reading.roles.clone(),
+            live: reading.live,
+            familiar: Vec::new(),
+            ends: 0,
+        }
     }
 
     #[inline]
     pub fn pass(&mut self, written: Written, fields: Names<'_>, queue: &mut VecDeque<Item>) {
+        const FAMILIAR: usize = 1 << 13;
+        let Statement { session, body } = &written.statement;
+        self.ends += u64::from(matches!(body, Body::End));
+        if let Body::Act(Act { speaker, addressees, .. }) = body
+            && let [hearer] = &addressees[..]
+            && self.sessions.len() > FAMILIAR / 16
+        {
+            // The same for either direction, and never zero.
+            let hash = |party: &Agent| self.sessions.hasher().hash_one((self.ends, session.as_deref(), party.as_str()));
+            let hash = hash(speaker).wrapping_add(hash(hearer)) | 1 << 63;
+            self.familiar.resize(FAMILIAR, 0);
+            if std::mem::replace(&mut self.familiar[hash as usize % FAMILIAR], hash) == hash && speaker != hearer {
+                return queue.push_back(Ok(written));
+            }
+        }
+        self.pass_unfamiliar(written, fields, queue);
+    }
+
+    fn pass_unfamiliar(&mut self, written: Written, fields: Names<'_>, queue: &mut VecDeque<Item>) {
         let key = &written.statement.session;
         let session = match self.sessions.get_mut(key) {
             Some(session) => session,

@@ -10,7 +10,7 @@ use super::interpreter::Interpreter;
 use super::mapping::Mapper;
 use super::numbers::DecimalMark;
 use super::outline::Outline;
-use super::record::{Cell, Field, Record, Value, missing};
+use super::record::{Cell, Field, Record, Value, missing, trimmed};
 use super::{Reading, Records};
 use crate::notation::{InputError, MAX_STATEMENT_BYTES, Window, is_line_end, not_text};
 use crate::words::count;
@@ -21,6 +21,7 @@ const MOST_TITLES: usize = 30;
 
 /// Cuts rows into cells.
 struct Cutter {
+    separator: u8,
     reader: csv_core::Reader,
     /// The cells of the latest row, without their quotes, one after the other.
     text: Vec<u8>,
@@ -30,13 +31,21 @@ struct Cutter {
 
 impl Cutter {
     fn new(separator: u8) -> Cutter {
-        Cutter { reader: ReaderBuilder::new().delimiter(separator).build(), text: vec![0; 256], cells: Vec::new() }
+        Cutter {
+            separator,
+            reader: ReaderBuilder::new().delimiter(separator).build(),
+            text: vec![0; 256],
+            cells: Vec::new(),
+        }
     }
 
     /// Cuts the row at the front of the window, and gives its length. `None` if it is over the limit.
     fn cut<R: Read>(&mut self, window: &mut Window<R>) -> Option<usize> {
         let (mut offset, mut written) = (0, 0);
         self.cells.clear();
+        if let Some(length) = self.cut_unquoted(window) {
+            return Some(length);
+        }
         loop {
             while window.byte(offset) == Some(b' ') && offset <= MAX_STATEMENT_BYTES {
                 offset += 1;
@@ -60,6 +69,22 @@ impl Cutter {
                 return Some(offset - separator);
             }
         }
+    }
+
+    /// A line with no quote in it needs only to be split.
+    #[inline]
+    fn cut_unquoted<R: Read>(&mut self, window: &mut Window<R>) -> Option<usize> {
+        let length = window.find_line_end()?;
+        let line = Some(&window.bytes()[..length]).filter(|line| memchr::memchr(b'"', line).is_none())?;
+        self.text.resize(self.text.len().max(length), 0);
+        self.text[..length].copy_from_slice(line);
+        let mut start = 0;
+        for cell in line.split(|&byte| byte == self.separator) {
+            let range = start + cell.iter().take_while(|&&byte| byte == b' ').count()..start + cell.len();
+            self.cells.push((range.clone(), range));
+            start += cell.len() + 1;
+        }
+        Some(length)
     }
 
     fn texts(&self) -> impl Iterator<Item = std::borrow::Cow<'_, str>> {
@@ -169,11 +194,14 @@ impl<R: Read> Csv<R> {
         let Some(Header { names, fields, cutter }) = &self.header else { return Ok(()) };
         let (place, raw) = (self.window.place(length, 0), &self.window.bytes()[..length]);
         let used = cutter.cells.last().map_or(0, |(range, _)| range.end);
-        let (Ok(text), Ok(_)) = (str::from_utf8(&cutter.text[..used]), str::from_utf8(raw)) else {
+        let Ok(text) = str::from_utf8(&cutter.text[..used]) else {
             return Err(not_text(place.narrowed()));
         };
         let cells = || {
-            cutter.cells.iter().map(|(range, span)| (text.get(range.clone()).unwrap_or_default().trim(), span.clone()))
+            cutter
+                .cells
+                .iter()
+                .map(|(range, span)| (trimmed(text.get(range.clone()).unwrap_or_default()), span.clone()))
         };
         let is_open = |span: &Range<usize>| {
             raw[span.clone()].starts_with(b"\"")
@@ -185,7 +213,10 @@ impl<R: Read> Csv<R> {
             return Err(error.with_help("inside a quoted cell, write a quote twice"));
         }
         let is_comment = raw.starts_with(b"#") && cells().skip(1).all(|(cell, _)| cell.is_empty());
-        if is_comment || text.trim().is_empty() || cells().map(|(cell, _)| cell).eq(names.iter().map(String::as_str)) {
+        if is_comment
+            || cells().all(|(cell, _)| cell.is_empty())
+            || cells().map(|(cell, _)| cell).eq(names.iter().map(String::as_str))
+        {
             return Ok(());
         }
         if let Some((_, span)) = cells().skip(names.len()).find(|(cell, _)| !cell.is_empty()) {

@@ -96,10 +96,29 @@ impl Interpreter {
     fn interpret(&mut self, record: &Record<'_>, slot: &mut Option<Place>, names: Names<'_>) -> Result<(), InputError> {
         let Some(place) = slot.as_ref() else { return Ok(()) };
         record.check_unambiguous()?;
+        if let Some((kind, speaker, session)) = record.as_mere_act() {
+            let (act, currency) = self.act(folded(kind), speaker, record, place)?;
+            let statement = Statement {
+                session: session.map(normalized).or_else(|| self.default_session.clone()),
+                body: Body::Act(act),
+            };
+            if let Some(place) = slot.take() {
+                self.addressing.pass(
+                    Written { statement, place: record.marking_content(place), currency },
+                    names,
+                    &mut self.queue,
+                );
+            }
+            return Ok(());
+        }
         let text = |field| record.get(field).map(|cell| word(cell, place)).transpose();
         let session = text(Field::Session)?.map(normalized).or_else(|| self.default_session.clone());
-        let (kind, speaker) =
-            (text(Field::Act)?.map(|kind| folded(kind).replace(' ', "_").into()), text(Field::Speaker)?);
+        let (kind, speaker) = (
+            text(Field::Act)?.map(|kind| {
+                if kind.as_bytes().contains(&b' ') { folded(&kind.replace(' ', "_")) } else { folded(kind) }
+            }),
+            text(Field::Speaker)?,
+        );
         // `{"type": "end"}` says the same as `{"end": true}`.
         let keyword = kind.as_ref().filter(|_| speaker.is_none()).and_then(|kind: &Name| Field::named(kind));
         let declared =
@@ -147,9 +166,12 @@ impl Interpreter {
         for body in bodies {
             self.addressing.pass(written(body, place.clone(), None), names, &mut self.queue);
         }
-        if let Some(((act, currency), mut place)) = act.zip(slot.take()) {
-            record.get(Field::Content).and_then(|cell| cell.span.clone()).into_iter().for_each(|span| place.mark(span));
-            self.addressing.pass(written(Body::Act(act), place, currency), names, &mut self.queue);
+        if let Some(((act, currency), place)) = act.zip(slot.take()) {
+            self.addressing.pass(
+                written(Body::Act(act), record.marking_content(place), currency),
+                names,
+                &mut self.queue,
+            );
         }
         end.into_iter().for_each(|end| self.addressing.pass(end, names, &mut self.queue));
         Ok(())
@@ -174,7 +196,10 @@ impl Interpreter {
         };
         if let Some(cell) = record.get(Field::Addressees) {
             act.addressees = match cell.value.text() {
-                Some(list) if list.starts_with('[') || (self.splits_lists && list.contains([',', ';'])) => {
+                Some(list)
+                    if list.starts_with('[')
+                        || (self.splits_lists && list.bytes().any(|byte| matches!(byte, b',' | b';'))) =>
+                {
                     let names = list
                         .trim_matches(['[', ']', '{', '}'])
                         .split([',', ';'])
@@ -197,7 +222,8 @@ impl Interpreter {
         let Some(cell) = record.get(Field::Content) else { return Ok((act, None)) };
         let Content { formula, riders, currency } =
             self.content(&cell.value, &act.kind).map_err(|error| error.placed(marked(place, cell)))?;
-        Ok((Act { content: Some(formula), riders, ..act }, currency))
+        (act.content, act.riders) = (Some(formula), riders);
+        Ok((act, currency))
     }
 
     fn time(&mut self, text: &str) -> Result<Quantity, InputError> {

@@ -7,6 +7,9 @@ use std::io::Read;
 use serde::de::{Deserializer, IgnoredAny, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
+use smallvec::SmallVec;
+
+use super::flat;
 use super::interpreter::Interpreter;
 use super::mapping::Mapper;
 use super::outline::{Nesting, Outline};
@@ -55,7 +58,12 @@ impl<'a, F: FnMut(Cow<'a, str>, &'a str)> Visitor<'a> for Members<F> {
 }
 
 #[inline]
-fn members<'a>(text: &'a str, each: impl FnMut(Cow<'a, str>, &'a str)) -> serde_json::Result<()> {
+fn members<'a>(text: &'a str, mut each: impl FnMut(Cow<'a, str>, &'a str)) -> serde_json::Result<()> {
+    let mut spans = SmallVec::new();
+    if flat::members(text.as_bytes(), &mut spans).is_some() {
+        spans.into_iter().for_each(|[name, value]| each(text[name].into(), &text[value]));
+        return Ok(());
+    }
     let mut reader = serde_json::Deserializer::from_str(text);
     reader.deserialize_map(Members(each)).and_then(|()| reader.end())
 }
@@ -180,10 +188,9 @@ impl<R: Read> Json<R> {
         }
         let (mut record, mut fault, mut lists) = (Record::default(), None, (0, ""));
         let parsed = members(text, |name, raw| match Field::named(&name) {
-            Some(field) => match value(raw) {
-                Ok(value) => value.into_iter().for_each(|value| {
-                    record.set(field, Cell { name: name.clone(), value, span: Some(range_in(text, raw)) })
-                }),
+            Some(field) => match value(if field == Field::Addressees { flat::sole_item(raw) } else { raw }) {
+                Ok(Some(value)) => record.set(field, Cell { name, value, span: Some(range_in(text, raw)) }),
+                Ok(None) => {}
                 Err(error) => fault = Some((error, range_in(text, raw))),
             },
             None if raw.strip_prefix('[').is_some_and(|items| items.trim_start().starts_with('{')) => {

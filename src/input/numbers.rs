@@ -57,6 +57,13 @@ fn is_grouped(whole: &str) -> bool {
 impl DecimalMark {
     /// The amount and its currency, if `text` is a number in some local spelling, such as `1.234,50 €`.
     pub fn amount(&mut self, text: &str) -> Result<Option<(Decimal, Option<char>)>, InputError> {
+        // Digits with at most a point, and not three after it, can be read in only one way.
+        if let Some(("", value)) = short_decimal(text)
+            .filter(|(_, value)| value.scale() != 3 && text.starts_with(|c: char| c.is_ascii_digit()))
+        {
+            *self = if value.scale() > 0 { DecimalMark::Known('.') } else { *self };
+            return Ok(Some((value, None)));
+        }
         let is_around = |c: char| c.is_whitespace() || CURRENCIES.contains(&c);
         let bare =
             text.trim_start_matches(|c| is_around(c) || matches!(c, '-' | '−' | '+')).trim_end_matches(is_around);

@@ -6,7 +6,7 @@ use std::ops::Range;
 use jaq_json::Val;
 
 use crate::logic::Term;
-use crate::notation::{InputError, normalized};
+use crate::notation::{InputError, Place, normalized};
 use crate::words::{brief, series};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -17,6 +17,7 @@ pub enum Field {
     Content,
     Session,
     Time,
+    /// From here on, the fields declare something.
     Given,
     Game,
     End,
@@ -94,12 +95,19 @@ impl Value<'_> {
         }
     }
 
+    #[inline]
     pub fn text(&self) -> Option<&str> {
         match self {
-            Value::Text(text) | Value::Number(text) => Some(text.trim()),
+            Value::Text(text) | Value::Number(text) => Some(trimmed(text)),
             Value::Other(_) => None,
         }
     }
+}
+
+#[inline]
+pub fn trimmed(text: &str) -> &str {
+    let is_solid = |byte: Option<&u8>| byte.is_some_and(u8::is_ascii_graphic);
+    if is_solid(text.as_bytes().first()) && is_solid(text.as_bytes().last()) { text } else { text.trim() }
 }
 
 /// Structured content: a string is a constant, `{"gate": ["kl108", "d7"]}` is `gate(kl108, d7)`, and an object with
@@ -165,10 +173,30 @@ impl<'a> Record<'a> {
         self.cells[field as usize].as_ref()
     }
 
+    /// The act type, the speaker and the session, if this is an act in plain words and declares nothing. Most are.
+    #[inline]
+    pub fn as_mere_act(&self) -> Option<(&str, &str, Option<&str>)> {
+        let word = |field| self.get(field)?.value.text();
+        let session = self.get(Field::Session).map(|cell| cell.value.text().ok_or(())).transpose().ok()?;
+        let declares = self.cells[Field::Given as usize..].iter().any(Option::is_some);
+        Some((
+            word(Field::Act).filter(|kind| !declares && !kind.as_bytes().contains(&b' '))?,
+            word(Field::Speaker)?,
+            session,
+        ))
+    }
+
+    #[inline]
+    pub fn marking_content(&self, mut place: Place) -> Place {
+        self.get(Field::Content).and_then(|cell| cell.span.clone()).into_iter().for_each(|span| place.mark(span));
+        place
+    }
+
     pub fn is_empty(&self) -> bool {
         self.cells.iter().all(Option::is_none)
     }
 
+    #[inline]
     pub fn check_unambiguous(&self) -> Result<(), InputError> {
         let Some((field, one, other)) = &self.clash else { return Ok(()) };
         let (one, other) = (brief(one), brief(other));

@@ -35,8 +35,10 @@ pub struct Agenda {
 }
 
 /// An issue with no atom is filed under itself, so that its repetition is found too.
+#[inline]
 fn keys(store: &mut Store, issue: Id) -> Ids {
-    Some(store.atoms(issue)).filter(|atoms| !atoms.is_empty()).unwrap_or_else(|| Ids::from_slice(&[issue]))
+    let atoms = store.atoms(issue);
+    if atoms.is_empty() { Ids::from_slice(&[issue]) } else { atoms }
 }
 
 impl Agenda {
@@ -55,7 +57,7 @@ impl Agenda {
             entry.insert((Status::Doubtful(open.then_some(self.version)), label));
             self.raised.push(issue);
             self.doubtful.push(issue);
-            for atom in keys(store, issue) {
+            for &atom in &keys(store, issue) {
                 self.held.insert(store, atom, issue);
                 self.doubtful_atoms.insert(store, atom, issue);
             }
@@ -72,7 +74,7 @@ impl Agenda {
         } else {
             self.doubtful.push(issue)
         }
-        for atom in keys(store, issue) {
+        for &atom in &keys(store, issue) {
             if settled {
                 self.doubtful_atoms.remove(store, atom, issue)
             } else {

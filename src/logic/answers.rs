@@ -85,7 +85,8 @@ impl Theory {
     /// Up to `most` of the answers to `issue` that are entailed. It is settled if there is one.
     pub fn answers(&mut self, space: &mut Workspace, issue: Id, most: usize) -> Decided<Ids> {
         let (entailed, possible) = self.instances(space, issue, most)?;
-        if possible {
+        let is_unheard_of = || self.can_look_up(space, issue) && (!issue.is_ground() || !self.model().holds(issue));
+        if possible || (is_unheard_of() && self.plainly_admits_instance(&space.store, issue)) {
             return Ok(entailed);
         }
         // Trying one unnamed thing is far cheaper than reasoning about a witness, and nearly always succeeds.

@@ -50,6 +50,25 @@ impl Clause {
         clause
     }
 
+    /// Whether this is what `functional` says: two atoms with the same key have the same last argument.
+    pub fn is_key(&self, store: &Store) -> bool {
+        let (&[one, other], [Test { relation: Relation::Equal, sides }]) = (&self.conditions[..], &self.escapes[..])
+        else {
+            return false;
+        };
+        let ((head, these), (other_head, those)) = (store.parts(one), store.parts(other));
+        let (Some((&this, key)), Some((&that, other_key))) = (these.split_last(), those.split_last()) else {
+            return false;
+        };
+        let is_general = these.iter().chain([&that]).all(|part| part.is_variable())
+            && self.variables(store).len() == these.len() + 1;
+        is_general
+            && head == other_head
+            && key == other_key
+            && (*sides == [this, that] || *sides == [that, this])
+            && self.width() == 4
+    }
+
     pub fn compared(&self) -> impl Iterator<Item = Id> {
         self.tests.iter().chain(&self.escapes).flat_map(|test| test.sides)
     }

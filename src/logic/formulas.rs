@@ -42,7 +42,9 @@ impl Store {
 
     pub fn intern_spelt(&mut self, formula: &Formula) -> Decided<(Id, Spelling)> {
         let mut scope = Scope::default();
-        Ok((self.intern_formula(formula, &mut scope)?, scope.free.into_iter().cloned().collect()))
+        let (id, mut spelling) = (self.intern_formula(formula, &mut scope)?, Spelling::new());
+        scope.free.iter().for_each(|&variable| spelling.push(variable.clone()));
+        Ok((id, spelling))
     }
 
     fn intern_formula<'a>(&mut self, formula: &'a Formula, scope: &mut Scope<'a>) -> Decided<Id> {
@@ -75,10 +77,10 @@ impl Store {
 
     fn intern_term<'a>(&mut self, term: &'a Term, scope: &mut Scope<'a>) -> Decided<Id> {
         let head = match term {
-            Term::Constant(name) => return Ok(self.add(Node::Constant(name.clone()))),
+            Term::Constant(name) => return Ok(self.name(name, 0)),
             Term::Quantity(quantity) => return Ok(self.add(Node::Quantity(*quantity))),
             Term::Variable(variable) => return scope.id_of(variable),
-            Term::Compound(name, arguments) => self.add(Node::Functor(name.clone(), arguments.len() as u32)),
+            Term::Compound(name, arguments) => self.name(name, arguments.len()),
             Term::List(_) => Id::LIST,
             Term::Arithmetic(operator, _) => Id::of_operator(*operator),
         };

@@ -6,8 +6,6 @@
 use std::hash::Hash;
 use std::sync::OnceLock;
 
-use smallvec::SmallVec;
-
 use super::id::{Id, IdMap};
 use super::store::Store;
 use super::unify::Substitution;
@@ -19,7 +17,18 @@ const DEEPEST_COLUMN: usize = 3;
 const MOST_COLUMNS: usize = 32;
 
 /// Which argument to take, at each level.
-type Path = SmallVec<[u8; 8]>;
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+struct Path {
+    positions: [u8; DEEPEST_COLUMN],
+    length: u8,
+}
+
+impl Path {
+    fn then(mut self, position: u8) -> Path {
+        self.positions[usize::from(self.length)] = position;
+        Path { length: self.length + 1, ..self }
+    }
+}
 
 #[derive(Clone)]
 pub struct Index<T> {
@@ -46,47 +55,53 @@ struct Column<T> {
 pub struct Candidates<'a, T>([Option<&'a Bag<(Id, T)>>; 2]);
 
 impl<'a, T: Copy + Eq + Hash> Candidates<'a, T> {
+    #[inline]
     pub fn len(&self) -> usize {
-        self.0.iter().flatten().map(|bag| bag.len()).sum()
+        self.0[0].map_or(0, Bag::len) + self.0[1].map_or(0, Bag::len)
     }
 
+    #[inline]
     pub fn iter(&self) -> impl DoubleEndedIterator<Item = (Id, T)> + use<'a, T> {
-        self.0.into_iter().flatten().flat_map(Bag::iter)
+        let [first, second] = self.0;
+        let split = first.map_or(0, Bag::len);
+        (0..self.len()).filter_map(move |position| {
+            if position < split { Some(first?.at(position)) } else { Some(second?.at(position - split)) }
+        })
     }
 }
 
 /// The ground term at `path`, if there is one.
-fn value_at(store: &Store, values: &Substitution, atom: Id, path: &[u8]) -> Option<Id> {
-    let step =
-        |term, &position: &u8| store.parts(term).1.get(usize::from(position)).map(|&argument| values.resolve(argument));
-    path.iter().try_fold(atom, step).filter(|&value| value.is_ground())
+#[inline]
+fn value_at(store: &Store, resolve: impl Fn(Id) -> Id, mut term: Id, path: Path) -> Option<Id> {
+    for &position in &path.positions[..usize::from(path.length)] {
+        term = resolve(*store.parts(term).1.get(usize::from(position))?);
+    }
+    term.is_ground().then_some(term)
 }
 
 fn ground_paths(store: &Store, values: &Substitution, atom: Id) -> Vec<Path> {
-    let (mut paths, mut level) = (Vec::new(), vec![(Path::new(), atom)]);
+    let (mut paths, mut level) = (Vec::new(), vec![(Path::default(), atom)]);
     for _ in 0..DEEPEST_COLUMN {
         let below = level.iter().flat_map(|(path, term)| {
             let arguments = (0..=u8::MAX).zip(store.parts(*term).1);
-            arguments.map(|(position, &argument)| {
-                (path.iter().copied().chain([position]).collect(), values.resolve(argument))
-            })
+            arguments.map(|(position, &argument)| (path.then(position), values.resolve(argument)))
         });
         level = below.take(MOST_COLUMNS).collect();
-        paths.extend(level.iter().filter(|(_, term)| term.is_ground()).map(|(path, _)| path.clone()));
+        paths.extend(level.iter().filter(|(_, term)| term.is_ground()).map(|(path, _)| *path));
     }
     paths
 }
 
 impl<T: Copy + Eq + Hash> Column<T> {
     fn insert(&mut self, store: &Store, entry: (Id, T)) {
-        match value_at(store, &Substitution::default(), entry.0, &self.path) {
+        match value_at(store, |term| term, entry.0, self.path) {
             Some(value) => self.by_value.entry(value).or_default().push(entry),
             None => self.wild.push(entry),
         }
     }
 
     fn remove(&mut self, store: &Store, entry: (Id, T)) {
-        let Some(value) = value_at(store, &Substitution::default(), entry.0, &self.path) else {
+        let Some(value) = value_at(store, |term| term, entry.0, self.path) else {
             return self.wild.remove(entry);
         };
         if let std::collections::hash_map::Entry::Occupied(mut bag) = self.by_value.entry(value) {
@@ -95,10 +110,6 @@ impl<T: Copy + Eq + Hash> Column<T> {
                 bag.remove();
             }
         }
-    }
-
-    fn candidates(&self, store: &Store, values: &Substitution, query: Id) -> Option<Candidates<'_, T>> {
-        Some(Candidates([Some(&self.wild), self.by_value.get(&value_at(store, values, query, &self.path)?)]))
     }
 }
 
@@ -111,20 +122,17 @@ impl<T: Copy + Eq + Hash> Shelf<T> {
         }
     }
 
-    fn column(&self, store: &Store, path: &Path) -> &Column<T> {
+    #[inline]
+    fn column(&self, store: &Store, path: Path) -> &Column<T> {
         let mut slot = &self.columns;
         loop {
             let column = slot.get_or_init(|| {
-                let mut column = Column {
-                    path: path.clone(),
-                    by_value: IdMap::default(),
-                    wild: Bag::default(),
-                    next: OnceLock::new(),
-                };
+                let mut column =
+                    Column { path, by_value: IdMap::default(), wild: Bag::default(), next: OnceLock::new() };
                 self.all.iter().for_each(|entry| column.insert(store, entry));
                 Box::new(column)
             });
-            if column.path == *path {
+            if column.path == path {
                 return column;
             }
             slot = &column.next;
@@ -134,14 +142,16 @@ impl<T: Copy + Eq + Hash> Shelf<T> {
     /// The choice depends only on the entries and the query, never on which columns exist: a shared index must give
     /// every session the same answer at the same cost.
     fn narrowed(&self, store: &Store, values: &Substitution, query: Id) -> Candidates<'_, T> {
-        let narrow = |path: &Path| {
-            value_at(store, values, query, path).and_then(|_| self.column(store, path).candidates(store, values, query))
+        let narrow = |path: Path| {
+            let (value, column) =
+                (value_at(store, |term| values.resolve(term), query, path)?, self.column(store, path));
+            Some(Candidates([Some(&column.wild), column.by_value.get(&value)]))
         };
-        if let Some(first) = narrow(&Path::from_slice(&[0])).filter(|first| first.len() <= FEW) {
+        if let Some(first) = narrow(Path::default().then(0)).filter(|first| first.len() <= FEW) {
             return first;
         }
         let mut best = Candidates([Some(&self.all), None]);
-        for candidates in ground_paths(store, values, query).iter().filter_map(narrow) {
+        for candidates in ground_paths(store, values, query).into_iter().filter_map(narrow) {
             if candidates.len() < best.len() {
                 best = candidates;
             }

@@ -6,6 +6,7 @@ mod budget;
 mod clauses;
 mod compare;
 mod formulas;
+mod harmless;
 mod id;
 mod index;
 mod model;
@@ -38,3 +39,6 @@ pub struct Workspace {
     pub store: Store,
     pub budget: Budget,
 }
+
+#[cfg(test)]
+mod tests;

@@ -30,6 +30,8 @@ pub(super) struct State {
 #[derive(Clone, Default)]
 pub(super) struct Layer {
     pub states: IdMap<State>,
+    /// How many atoms are stated to be false.
+    pub denials: usize,
     /// What is true here and not below.
     truths: Index<()>,
     /// For each witness, the atoms about it that are true here and not below.
@@ -60,6 +62,8 @@ impl Layer {
         let below = base.and_then(|base| base.states.get(&atom)).copied().unwrap_or_default();
         let old =
             if state == below { self.states.remove(&atom) } else { self.states.insert(atom, state) }.unwrap_or(below);
+        let denies = |state| usize::from(state == State { value: false, footing: Footing::Stated } && state != below);
+        self.denials = self.denials + denies(state) - denies(old);
         if old.value != state.value && !below.value {
             if state.value {
                 self.truths.insert(store, atom, ())

@@ -126,7 +126,7 @@ impl<'a> Search<'a> {
                 for (source, clause) in &self.theory.clauses[first..] {
                     let (model, found) = (self.theory.model(), &mut self.instances);
                     Join { model, space: self.space, clause, source: *source, found }
-                        .run(Substitution::default(), None)?;
+                        .run(&mut Substitution::default(), None)?;
                 }
             }
         }
@@ -249,7 +249,7 @@ impl<'a> Search<'a> {
                     let (source, clause) = &theory.clauses[number as usize];
                     let found = &mut self.instances;
                     Join { model, space: self.space, clause, source: *source, found }
-                        .run(values, value.then_some((pattern, atom)))?;
+                        .run(&mut values, value.then_some((pattern, atom)))?;
                 }
             }
         }

@@ -174,7 +174,7 @@ impl Store {
     fn hash_of(&self, node: &Node) -> u32 {
         let mut hasher = self.hasher.build_hasher();
         match node {
-            Node::Constant(name) | Node::Functor(name, _) => hasher.write(name.as_bytes()),
+            Node::Constant(name) | Node::Functor(name, _) => return self.hash_of_name(name),
             Node::Quantity(Quantity { value, .. }) if value.scale() == 0 => hasher.write_i128(value.mantissa()),
             Node::Quantity(Quantity { value, .. }) => hasher.write_i128(value.normalize().mantissa()),
             Node::Sign(number) | Node::Unnamed(number) => hasher.write_u32(*number),
@@ -222,16 +222,47 @@ impl Store {
         id
     }
 
+    /// A constant, or with arguments a functor.
+    #[inline]
+    pub(super) fn name(&mut self, name: &Name, arity: usize) -> Id {
+        let hash = self.hash_of_name(name);
+        let is_it = |layer: &Layer, slot: &Slot| match layer.nodes.get(slot.start as usize).filter(|_| slot.arity == 0)
+        {
+            Some(Node::Constant(other)) => arity == 0 && other == name,
+            Some(Node::Functor(other, count)) => *count as usize == arity && other == name,
+            _ => false,
+        };
+        // Predicates mostly come from the environment, and constants from the dialogue.
+        let (in_base, in_own) =
+            (|| self.base.as_ref()?.find(0, hash, is_it), || self.own.find(self.offset, hash, is_it));
+        let found = if arity == 0 { in_own().or_else(in_base) } else { in_base().or_else(in_own) };
+        found.unwrap_or_else(|| {
+            self.insert_node(
+                hash,
+                if arity == 0 { Node::Constant(name.clone()) } else { Node::Functor(name.clone(), arity as u32) },
+            )
+        })
+    }
+
+    #[inline]
+    fn hash_of_name(&self, name: &Name) -> u32 {
+        let mut hasher = self.hasher.build_hasher();
+        hasher.write(name.as_bytes());
+        hasher.finish() as u32
+    }
+
     #[inline]
     pub(super) fn add(&mut self, node: Node) -> Id {
         let hash = self.hash_of(&node);
-        self.find_node(hash, &node).unwrap_or_else(|| {
-            let traits = Traits { witnesses: matches!(node, Node::Witness(..)), ..Traits::default() };
-            let (id, start) =
-                (Id::stored(self.offset + self.own.slots.len(), false, traits.witnesses), self.own.nodes.len() as u32);
-            self.own.nodes.push(node);
-            self.insert(id, hash, Slot { head: id, start, arity: 0, traits })
-        })
+        self.find_node(hash, &node).unwrap_or_else(|| self.insert_node(hash, node))
+    }
+
+    fn insert_node(&mut self, hash: u32, node: Node) -> Id {
+        let traits = Traits { witnesses: matches!(node, Node::Witness(..)), ..Traits::default() };
+        let (id, start) =
+            (Id::stored(self.offset + self.own.slots.len(), false, traits.witnesses), self.own.nodes.len() as u32);
+        self.own.nodes.push(node);
+        self.insert(id, hash, Slot { head: id, start, arity: 0, traits })
     }
 
     /// A sum of two numbers is worked out, where its result can be written.

@@ -10,6 +10,7 @@ use std::sync::Arc;
 use super::Workspace;
 use super::budget::Decided;
 use super::clauses::{Clause, Existentials, compile};
+use super::harmless::{Risk, risks};
 use super::id::{Id, IdMap};
 use super::index::Index;
 use super::model::{Footing, Layer, Model, State};
@@ -50,18 +51,20 @@ pub struct Theory {
     /// The atoms in the bodies of rules, each with its rule.
     pub(super) rule_bodies: Index<Id>,
     pub(super) features: Features,
+    /// Worked out when this becomes a base.
+    pub(super) risks: IdMap<Risk>,
     pub(super) era: u32,
     pub(super) trail: Vec<Step>,
 }
 
 impl Theory {
     /// Makes this the base of other theories. Its statements can no longer be taken back.
-    pub fn into_base(mut self) -> Arc<Theory> {
+    pub fn into_base(mut self, store: &Store) -> Arc<Theory> {
         let derived = Footing::Derived(self.era);
         for state in self.layer.states.values_mut().filter(|state| state.footing != Footing::Stated) {
             state.footing = if state.footing == derived { Footing::Lasting } else { Footing::None };
         }
-        Arc::new(Theory { trail: Vec::new(), ..self })
+        Arc::new(Theory { trail: Vec::new(), risks: risks(store, &self.clauses), ..self })
     }
 
     pub fn over(base: &Arc<Theory>) -> Theory {
@@ -150,7 +153,9 @@ impl Theory {
         let mut uses = [false; 3];
         for number in range {
             let clause = &self.clauses[number as usize].1;
-            for (watchers, atoms) in self.watchers.iter_mut().zip([&clause.conclusions, &clause.conditions]) {
+            // The two conditions of a key are alike, so one finds all that the other would.
+            let conditions = &clause.conditions[usize::from(clause.is_key(store))..];
+            for (watchers, atoms) in self.watchers.iter_mut().zip([&clause.conclusions, conditions]) {
                 atoms.iter().for_each(|&atom| {
                     if entering { watchers.insert(store, atom, number) } else { watchers.remove(store, atom, number) }
                 });

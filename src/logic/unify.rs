@@ -39,11 +39,18 @@ impl Substitution {
 
     fn matches_parts(&mut self, store: &Store, pattern: Id, value: Id) -> bool {
         let ((head, patterns), (other, values)) = (store.parts(pattern), store.parts(value));
-        head == other
-            && patterns.len() == values.len()
-            && patterns.iter().zip(values).all(|(&p, &v)| self.matches(store, p, v))
+        if head != other || patterns.len() != values.len() {
+            return false;
+        }
+        for (&pattern, &value) in patterns.iter().zip(values) {
+            if !self.matches(store, pattern, value) {
+                return false;
+            }
+        }
+        true
     }
 
+    #[inline]
     pub fn binds_all(&self, store: &Store, term: Id) -> bool {
         match term.is_variable() {
             true => self.get(term).is_some(),
@@ -51,10 +58,12 @@ impl Substitution {
         }
     }
 
+    #[inline]
     pub fn apply(&self, store: &mut Store, term: Id) -> Id {
-        if term.is_variable() || term.is_ground() {
-            return self.resolve(term);
-        }
+        if term.is_variable() || term.is_ground() { self.resolve(term) } else { self.apply_to_parts(store, term) }
+    }
+
+    fn apply_to_parts(&self, store: &mut Store, term: Id) -> Id {
         let (head, mut arguments) = store.owned_parts(term);
         arguments.iter_mut().for_each(|argument| *argument = self.apply(store, *argument));
         store.make(head, &arguments)

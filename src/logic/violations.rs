@@ -47,7 +47,8 @@ enum Escape {
 
 impl Join<'_> {
     /// Adds the false instances that agree with `values`. `matched` is a condition that is known to hold under them.
-    pub fn run(&mut self, mut values: Substitution, matched: Option<(Id, Id)>) -> Decided<()> {
+    #[inline]
+    pub fn run(&mut self, values: &mut Substitution, matched: Option<(Id, Id)>) -> Decided<()> {
         let (mut waiting, mut atoms) = (Ids::new(), Ids::new());
         for &condition in &self.clause.conditions {
             self.space.budget.spend(1)?;
@@ -58,7 +59,7 @@ impl Join<'_> {
                 _ => return Ok(()),
             }
         }
-        self.extend(&mut values, &mut waiting, &mut atoms)
+        self.extend(values, &mut waiting, &mut atoms)
     }
 
     /// Matches the waiting conditions, the one with the fewest candidates first.
@@ -124,9 +125,12 @@ impl Join<'_> {
             literals.push((atom, true));
         }
         fault.map_or(Ok(()), Err)?;
+        let ways_up = literals.len();
         // Conditions go first, because a search guesses at the first literal, and a smaller model is cheaper.
-        literals
-            .insert_many(0, atoms.iter().filter(|&&atom| store.parts(atom).0 != Id::THING).map(|&atom| (atom, false)));
+        for &atom in atoms.iter().filter(|&&atom| store.parts(atom).0 != Id::THING) {
+            literals.push((atom, false));
+        }
+        literals.rotate_left(ways_up);
         budget.spend(INSTANCE_STEPS + literals.len())?;
         let compared = || clause.compared().map(|side| values.resolve(side)).collect();
         let unvalued = (!unvalued.is_empty()).then(|| Box::new((unvalued, compared())));
@@ -140,7 +144,7 @@ impl Join<'_> {
             return Ok(Escape::Fails);
         }
         if !test.relation.is_order() {
-            let [left, right] = test.sides.map(|side| values.apply(store, side));
+            let (left, right) = (values.apply(store, test.sides[0]), values.apply(store, test.sides[1]));
             if left == right || !(store.has_witnesses(left) || store.has_witnesses(right)) {
                 return Ok(if left == right { Escape::Holds } else { Escape::Fails });
             }

@@ -1,5 +1,6 @@
 //! Sessions, the choice of game, levels and sanctions. Statements go in and events come out; there is no I/O here.
 
+mod batch;
 mod classify;
 mod event;
 mod library;
@@ -65,6 +66,7 @@ struct Census {
     first_act: Option<Place>,
     sessions_seen: u64,
     sessions_with_acts: u64,
+    reasoning_sessions: u64,
     acts: u64,
 }
 
@@ -236,7 +238,10 @@ impl Judge {
         };
         let ruling = session.judge(&frame, written, act, mode)?;
         if mode == Mode::Play {
-            census.sessions_with_acts += u64::from(session.acts == 1);
+            if session.acts == 1 {
+                census.sessions_with_acts += 1;
+                census.reasoning_sessions += u64::from(session.reasons());
+            }
             if let Some(session) = fresh {
                 census.sessions_seen += 1;
                 sessions.insert(Name::new(key), session);

@@ -74,17 +74,40 @@ pub struct Session {
     pub units: Units,
     verdict: Verdict,
     latest: Position,
+    /// Kept here so that it can be asked without touching the game's context.
+    reasons: bool,
     stage: Stage,
 }
 
 impl Session {
     pub fn new(rank: u64, units: Units) -> Session {
         let stage = Stage::Preparing(Vec::new());
-        Session { rank, acts: 0, game: None, units, verdict: Verdict::Coherent, latest: Position::START, stage }
+        Session {
+            rank,
+            acts: 0,
+            game: None,
+            units,
+            verdict: Verdict::Coherent,
+            latest: Position::START,
+            reasons: false,
+            stage,
+        }
     }
 
     pub fn is_closed(&self) -> bool {
         matches!(&self.stage, Stage::Playing(dialogue) if dialogue.is_closed())
+    }
+
+    pub fn reasons(&self) -> bool {
+        self.reasons
+    }
+
+    /// Whether this act is sure to be no input error, whatever acts without units come before it.
+    pub fn cannot_refuse(&self, written: &Written, act: &Act) -> bool {
+        (self.reasons || matches!(self.stage, Stage::Stopped(..)))
+            && written.currency.is_none()
+            && act.time.is_none()
+            && act.riders.is_none()
     }
 
     pub fn verdict(&self) -> Verdict {
@@ -155,6 +178,7 @@ impl Session {
             if let Some((game, dialogue)) =
                 opened.filter(|_| stands || verdict == Verdict::Coherent || !frame.options.governs)
             {
+                self.reasons = dialogue.as_ref().is_some_and(|dialogue| dialogue.reasons());
                 self.game = Some(game);
                 self.stage = dialogue.map_or(Stage::Stopped(Outcome::Open, None), Stage::Playing);
             }

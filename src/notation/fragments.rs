@@ -36,7 +36,12 @@ fn whole<'a, T>(text: &'a str, what: &str, parsed: Parsed<'a, T>) -> Result<T, I
 }
 
 /// The content of an act of this type.
+#[inline]
 pub fn content(text: &str, kind: &str) -> Result<Content, InputError> {
+    super::plain::content(text, kind).map_or_else(|| any_content(text, kind), |formula| Ok(formula.into()))
+}
+
+fn any_content(text: &str, kind: &str) -> Result<Content, InputError> {
     let mut grammar = Grammar::default();
     let content = whole(text, "content", grammar.act_content(text, kind))?;
     Ok(Content { formula: content.formula, riders: content.riders, currency: grammar.currency })

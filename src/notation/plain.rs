@@ -120,7 +120,7 @@ impl<'a> Cursor<'a> {
 }
 
 /// The act at the front of `bytes`, if it is plain and has arrived whole.
-#[inline]
+#[inline(always)]
 pub fn act(bytes: &[u8]) -> Option<Plain> {
     let bytes = &bytes[..bytes.len().min(LONGEST)];
     let line = &bytes[..memchr::memchr(b'\n', bytes).map_or(bytes.len(), |end| end + 1)];
@@ -148,7 +148,8 @@ pub fn act(bytes: &[u8]) -> Option<Plain> {
         [b'\n' | b'\r', ..] => false,
         _ => return None,
     };
-    let [speaker, addressee] = [speaker, addressee].map(|name| Agent::from_normalized(Name::new(name)));
+    let (speaker, addressee) =
+        (Agent::from_normalized(Name::new(speaker)), Agent::from_normalized(Name::new(addressee)));
     let act = Act {
         kind: Name::new(kind),
         speaker,
@@ -159,4 +160,11 @@ pub fn act(bytes: &[u8]) -> Option<Plain> {
     };
     let mark = if has_content { content_start..length - 1 } else { start..length };
     Some(Plain { statement: Statement { session, body: Body::Act(act) }, length, mark, terminator })
+}
+
+/// The content that is the whole of `text`, if it is plain.
+#[inline]
+pub fn content(text: &str, kind: &str) -> Option<Formula> {
+    let mut cursor = Cursor { text: Some(text).filter(|text| text.len() <= LONGEST)?, offset: 0 };
+    cursor.content(asks(kind)).filter(|_| cursor.offset == text.len()).map(Formula::Atom)
 }

@@ -9,11 +9,13 @@ use super::place::Place;
 use crate::logic::{Formula, Name, Quantity, Term};
 
 /// `word` in the form in which words are compared.
+#[inline]
 pub fn normalized(word: &str) -> Name {
     if word.is_ascii() { Name::new(word) } else { word.nfc().collect() }
 }
 
 /// An act type or a game's name in the form in which they are compared: lower case, with `_` for `-`.
+#[inline]
 pub fn folded(word: &str) -> Name {
     if word.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'_') {
         return Name::new(word);
@@ -26,6 +28,7 @@ pub fn folded(word: &str) -> Name {
 pub struct Agent(Name);
 
 impl Agent {
+    #[inline]
     pub fn new(name: &str) -> Agent {
         Agent(normalized(name))
     }

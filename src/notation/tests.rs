@@ -276,3 +276,17 @@ proptest! {
         prop_assert_eq!(again, Ok(vec![statement]), "{}", text);
     }
 }
+
+proptest! {
+    #![proptest_config(crate::seeded(3000))]
+
+    #[test]
+    fn the_short_cut_for_plain_acts_agrees_with_the_full_parser(
+        text in r"( ?(session (n1|7):? ?)?(propose|question|m|given|end|Cfp)\((s|B_1|0-1), ?b(, ?(x|_|not|true|f|40|1\.50|1e3|9:30|p\((x|Y|true|4a|g\(1\)|)(, ?0\.5)?\)| q))?\)(;|\.|\. |\n|\r\n|\.\n| @ 1\n)){1,3}",
+    ) {
+        let gist = |read: Result<super::Written, super::InputError>| read.map(|written| (written.statement, written.place.position(), written.place.end(), written.place.terminated().to_vec()));
+        let mut full = Reader::new(text.as_bytes(), Dialect::Transcript);
+        let expected: Vec<_> = std::iter::from_fn(|| full.any_statement()).map(gist).collect();
+        prop_assert_eq!(Reader::new(text.as_bytes(), Dialect::Transcript).map(gist).collect::<Vec<_>>(), expected);
+    }
+}

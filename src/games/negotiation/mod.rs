@@ -109,6 +109,7 @@ impl Context {
 impl Game for Negotiation {
     type Context = Context;
     type Move = Move;
+    const REASONS: bool = false;
 
     fn rulebook(&self) -> &Rulebook {
         &self.0
@@ -119,6 +120,7 @@ impl Game for Negotiation {
         Ok(Context { parties: None, valuation: Valuation::new(setting), stage: Stage::Open(Box::default()) })
     }
 
+    #[inline]
     fn read(&self, context: &mut Context, turn: Turn<'_>, kind: usize) -> Result<Move, Stop> {
         let optional = || turn.content(Takes::NoRider)?.map(read_offer).transpose();
         let side = context.side_of(&turn.act.speaker);
@@ -139,6 +141,7 @@ impl Game for Negotiation {
         Ok(play)
     }
 
+    #[inline]
     fn check(
         &self,
         context: &mut Context,
@@ -169,6 +172,7 @@ impl Game for Negotiation {
         }
     }
 
+    #[inline]
     fn update(&self, context: &mut Context, turn: Turn<'_>, play: Move, chronicle: &mut Chronicle) -> Result<(), Stop> {
         let speaker = &turn.act.speaker;
         let side = context.side_of(speaker);

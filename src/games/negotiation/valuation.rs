@@ -24,6 +24,7 @@ fn price_arguments(term: &Term) -> Option<&[Term]> {
 }
 
 impl Offer {
+    #[inline]
     pub fn new(term: &Term) -> Offer {
         match price_arguments(term) {
             Some([amount]) if amount.as_number().is_some() => Offer(amount.clone()),
@@ -48,6 +49,7 @@ impl fmt::Display for Offer {
 
 const OFFER_HELP: &str = "write `price(40)` or `40`; for other offers, give the speaker a `utility` or `prefers`";
 
+#[inline]
 pub fn read_offer(content: &Formula) -> Result<Offer, Stop> {
     if let Some(term) = content.as_term().filter(|term| term.is_value()) {
         return Ok(Offer::new(term));

@@ -1,0 +1,58 @@
+//! Sees from the form of the environment's clauses that an issue could have an answer, without trying one.
+//!
+//! A new fact can be followed through rules that all have a conclusion, and gives a model again, unless it runs into a
+//! denial or a constraint. Nearly every question is about such a fact.
+
+use super::clauses::Clause;
+use super::id::{Id, IdMap, IdSet};
+use super::store::Store;
+use super::theory::Theory;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Risk {
+    /// A fact of this predicate can only clash with another that has the same key.
+    SameKey,
+    Any,
+}
+
+/// The predicates that are not harmless.
+pub(super) fn risks(store: &Store, clauses: &[(Id, Clause)]) -> IdMap<Risk> {
+    let head = |&atom: &Id| store.parts(atom).0;
+    let (mut risks, mut sources, mut waiting) = (IdMap::default(), IdMap::<Vec<Id>>::default(), Vec::new());
+    for (_, clause) in clauses {
+        let conditions = || clause.conditions.iter().map(head);
+        match clause.conclusions.first() {
+            Some(conclusion) => sources.entry(head(conclusion)).or_default().extend(conditions()),
+            None if clause.is_key(store) => {
+                conditions().for_each(|keyed| _ = risks.entry(keyed).or_insert(Risk::SameKey))
+            }
+            None => risks.extend(conditions().map(|constrained| (constrained, Risk::Any))),
+        }
+        waiting.extend(conditions().filter(|_| clause.conclusions.is_empty()));
+    }
+    let mut seen = IdSet::default();
+    while let Some(predicate) = waiting.pop() {
+        for &source in sources.get(&predicate).filter(|_| seen.insert(predicate)).into_iter().flatten() {
+            risks.insert(source, Risk::Any);
+            waiting.push(source);
+        }
+    }
+    risks
+}
+
+impl Theory {
+    /// For an issue of one atom, of which no instance is true in a total model. If this is false, nothing is known.
+    pub(super) fn plainly_admits_instance(&self, store: &Store, issue: Id) -> bool {
+        let is_plain = self.clauses.is_empty()
+            && self.features.witnesses == 0
+            && self.layers().all(|theory| theory.layer.denials == 0);
+        let (predicate, arguments) = store.parts(issue);
+        match self.base.as_ref().filter(|_| is_plain).map(|base| base.risks.get(&predicate)) {
+            Some(None) => true,
+            Some(Some(Risk::SameKey)) => arguments
+                .split_last()
+                .is_some_and(|(value, key)| value.is_variable() && key.iter().all(|part| part.is_ground())),
+            _ => false,
+        }
+    }
+}
