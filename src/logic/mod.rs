@@ -29,7 +29,7 @@ pub use formulas::Spelling;
 pub use id::{Id, IdMap, IdSet, Ids};
 pub use index::Index;
 pub use pattern::Bindings;
-pub use quantity::{ArithmeticFault, Fraction, Kind, MAX_DIGITS, Operator, Quantity, SECONDS_A_DAY};
+pub use quantity::{ArithmeticFault, Fraction, Kind, MAX_DIGITS, Operator, Quantity, SECONDS_A_DAY, order_of};
 pub use store::{BaseStore, Store};
 pub use syntax::{Formula, Name, Quantifier, Relation, Term, Variable};
 pub use theory::Theory;

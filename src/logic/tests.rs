@@ -57,7 +57,9 @@ fn formula() -> impl Strategy<Value = Formula> {
     let is_a = Formula::Comparison(Relation::Equal, Box::new([x.clone(), name("a")]));
     let open = connected(select([&about(&x)[..], &about(&x), &[is_a, ground[4].clone()]].concat()));
     let quantified = (select(&[Quantifier::ForAll, Quantifier::Exists][..]), open);
-    let quantified = quantified.prop_map(|(quantifier, scope)| Formula::Quantified(quantifier, [Variable::named("X")].into(), Box::new(scope)));
+    let quantified = quantified.prop_map(|(quantifier, scope)| {
+        Formula::Quantified(quantifier, [Variable::named("X")].into(), Box::new(scope))
+    });
     connected(prop_oneof![2 => select(ground), 1 => quantified])
 }
 

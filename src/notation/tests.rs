@@ -3,6 +3,7 @@ use std::io::Read;
 use proptest::prelude::*;
 use rust_decimal::Decimal;
 
+use super::statement::Riders;
 use super::*;
 use crate::logic::{Formula, Kind, Name, Operator, Quantifier, Quantity, Relation, Term, Variable};
 

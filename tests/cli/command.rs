@@ -1,0 +1,170 @@
+//! Paths, encodings, exit statuses and faults.
+
+use std::os::unix::fs::symlink;
+
+use crate::support::{Folder, SHOES, gzip, json, run};
+
+#[test]
+fn a_finding_shows_the_acts_that_make_it_so() {
+    let expected = "\
+error[no-concession]: buyer b lowered its offer from 30 to 20
+ --> <stdin>:1:85
+  |
+1 | propose(s,b,price(40)); propose(b,s,price(30)); propose(s,b,price(35)); propose(b,s,price(20))
+  |                                     --------- b's standing offer (act 2)
+  |                                                             --------- s is asking 35 (act 3)
+  |                                                                                     ^^^^^^^^^ act 4 moves away from s
+  |
+  = help: b may offer more than 30, up to 35, or accept 35
+
+";
+    let checked = run(&[], SHOES);
+    assert_eq!((checked.status, &*checked.out), (1, expected));
+    assert_eq!(checked.err, "dialint: 1 session, 4 acts: 0 coherent, 1 incoherent; 1 still open\n");
+    assert_eq!(
+        run(&["--format", "short"], SHOES).out,
+        "<stdin>:1:85: error[no-concession]: buyer b lowered its offer from 30 to 20\n"
+    );
+}
+
+#[test]
+fn quiet_leaves_only_the_status() {
+    for (input, status) in [(SHOES, 1), ("propose(s, b", 2), ("propose(s, b, 1)", 0)] {
+        let quiet = run(&["--quiet"], input);
+        assert_eq!((quiet.status, quiet.out + &quiet.err), (status, String::new()));
+    }
+}
+
+#[test]
+fn colour_is_only_used_where_it_is_wanted() {
+    assert!(run(&["--color", "always"], SHOES).out.contains("\x1b["));
+    assert!(!run(&[], SHOES).out.contains('\x1b'));
+}
+
+#[test]
+fn a_misspelt_name_is_bad_usage_and_names_the_nearest() {
+    run(&["--game", "negotation"], SHOES).says(2, &["`negotiation`"]);
+    run(&["--allow", "no-consession"], SHOES).says(2, &["`no-concession`"]);
+    run(&["--from", "jsnol"], SHOES).says(2, &["`jsonl`"]);
+    run(&["explain", "overshot"], "").says(2, &["`overshoot`"]);
+}
+
+#[test]
+fn the_last_level_given_counts() {
+    run(&["--deny", "no-concession", "--allow", "no-concession"], SHOES).says(0, &[]);
+    run(&["--allow", "no-concession", "--warn", "no-concession"], SHOES)
+        .says(0, &["warning[no-concession]", "1 warning"]);
+}
+
+#[test]
+fn options_may_come_before_the_subcommand() {
+    run(&["--game", "negotiation", "next", "shoes.lc"], "").says(0, &["b may propose"]);
+}
+
+#[test]
+fn each_ordinary_form_of_a_file_gives_the_same_finding() {
+    let text = "given buyer(Zoë)\npropose(s, Zoë, 40)\npropose(Zoë, s, 30)\npropose(s, Zoë, 35)\npropose(Zoë, s, 20)\n";
+    let utf16 =
+        |order: fn(u16) -> [u8; 2]| format!("\u{feff}{text}").encode_utf16().flat_map(order).collect::<Vec<u8>>();
+    let forms = [
+        text.replace('\n', "\r\n").into_bytes(),
+        format!("\u{feff}{text}").into_bytes(),
+        text.replacen("Zoë", "“ZOE\u{308}”", 2).into_bytes(),
+        utf16(u16::to_le_bytes),
+        utf16(u16::to_be_bytes),
+    ];
+    for form in forms {
+        let checked = json(&[], form);
+        assert_eq!((checked.faults(), &checked.records()[0]["line"]), (vec!["4:no-concession".into()], &5.into()));
+    }
+}
+
+#[test]
+fn a_folder_is_searched_in_sorted_order_and_one_bad_file_stops_no_other() {
+    let folder = Folder::new()
+        .with("b/z.lc", SHOES)
+        .with("a.lc.gz", gzip(SHOES))
+        .with("b/broken.lc", "propose(")
+        .with("c.LC", SHOES)
+        .with("notes.txt", "x");
+    let checked = folder.json(&["."]);
+    let files: Vec<_> = checked
+        .records()
+        .iter()
+        .filter(|record| record["type"] != "session")
+        .map(|record| record["file"].clone())
+        .collect();
+    assert_eq!(
+        (checked.status, files),
+        (2, ["./a.lc.gz", "./b/broken.lc", "./b/z.lc", "./c.LC"].map(Into::into).to_vec())
+    );
+}
+
+#[test]
+fn a_search_says_what_it_passed_over() {
+    Folder::new().with("a.csv", "").run(&["."]).says(2, &["no transcript", "1 file", "--from csv"]);
+    Folder::new()
+        .with("a.lc", SHOES)
+        .with("b.jsonl", "")
+        .with("c.json", "")
+        .run(&["."])
+        .says(1, &["passed over 2 files", "--from jsonl"]);
+}
+
+#[test]
+fn the_output_is_the_same_on_any_number_of_threads() {
+    let long: String = (0..4000)
+        .map(|n| {
+            format!(
+                "session n{n}\n{}end\n",
+                if n % 500 == 0 { SHOES } else { "propose(s, b, 5); propose(b, s, 4); accept(s, b, 4)\n" }
+            )
+        })
+        .collect();
+    let folder = (0..70)
+        .fold(Folder::new().with("long.lc", long + "propose("), |folder, n| folder.with(&format!("{n}.lc"), SHOES));
+    for path in [".", "long.lc"] {
+        let alone = folder.json(&[path, "--jobs", "1"]);
+        assert!(alone.status == 2 && alone.faults().len() >= 8);
+        assert_eq!(alone, folder.json(&[path, "--jobs", "3"]));
+    }
+}
+
+#[test]
+fn a_fault_of_the_file_system_is_named_and_earlier_findings_stay() {
+    let packed = gzip(format!(
+        "{SHOES}{}",
+        (0..5000).map(|n| format!("session n{n}: propose(s, b, {n}.5)\n")).collect::<String>()
+    ));
+    let folder = Folder::new()
+        .with("a.lc", SHOES)
+        .with("cut.lc.gz", &packed[..packed.len() / 2])
+        .with("short.lc", format!("{SHOES}propose(b, s, pri"));
+    symlink("nowhere", folder.0.path().join("gone.lc")).unwrap();
+    symlink(".", folder.0.path().join("loop")).unwrap();
+    folder
+        .run(&["gone.lc", "missing.lc", "a.lc"])
+        .says(2, &["gone.lc: this is a broken link", "missing.lc: cannot open", "no-concession"]);
+    folder.run(&["."]).says(2, &["makes a loop", "broken link", "no-concession"]);
+    folder.run(&["cut.lc.gz"]).says(2, &["cut off", "no-concession"]);
+    folder.run(&["short.lc"]).says(2, &["cut off", "no-concession"]);
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn an_unreadable_file_and_a_full_disk_are_errors() {
+    Folder::new().run(&["/proc/self/mem"]).says(2, &["cannot read"]);
+    Folder::new().with("a.lc", SHOES).shell("dialint a.lc > /dev/full").says(2, &["cannot write the output"]);
+}
+
+#[test]
+fn a_closed_pipe_ends_the_run_quietly() {
+    let many: String = (0..5000).map(|n| format!("session n{n}\n{SHOES}")).collect();
+    let piped = Folder::new().with("a.lc", many).shell("dialint a.lc | head -1");
+    assert_eq!((piped.out.lines().count(), &*piped.err), (1, ""));
+}
+
+#[test]
+fn completions_are_printed() {
+    run(&["completions", "bash"], "").says(0, &["--ban-after", "mediate"]);
+}

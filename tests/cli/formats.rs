@@ -1,0 +1,235 @@
+//! JSON, CSV, ACL, mappings and presets.
+
+use crate::support::{Folder, SHOES, example, gzip, json, run};
+
+/// The input in the notation.
+fn read(format: &str, input: &str) -> String {
+    let converted = run(&["convert", "--from", format], input);
+    converted.says(0, &[]).out.clone()
+}
+
+const TWO_OFFERS: &str = "propose(s, b, 40.5)\npropose(b, s, 1030)\n";
+
+#[test]
+fn a_finding_points_at_the_line_of_the_log() {
+    for (file, line, fault) in [
+        ("market.jsonl", 5, "n1/3:no-concession"),
+        ("market.csv", 6, "n1/3:no-concession"),
+        ("market.json", 6, "n1/3:no-concession"),
+        ("tender.acl", 14, "t1/3:irrelevant"),
+    ] {
+        let name = format!("{file}.gz");
+        let checked = Folder::new().with(&name, gzip(example(&format!("logs/{file}")))).json(&[&name]);
+        assert_eq!((checked.faults(), &checked.records()[0]["line"]), (vec![fault.to_owned()], &line.into()));
+    }
+}
+
+#[test]
+fn json_is_read_in_each_way_that_people_save_it() {
+    let (one, other) = (
+        r#"{"Act": "PROPOSE", "from": "s", "price": 40.5, "note": [{"to": 1}]}"#,
+        r#"{"type": "propose", "Sender": "b", "to": null, "offer": "1030"}"#,
+    );
+    let forms = [
+        format!("{one}\r\n\r\n{other}"),
+        format!("[{one},{other}]"),
+        format!("[\n  {one},\n  {other},\n]\n"),
+        format!("{{\n\"run\": 7, \"log\": [{one},\n{other}], \"more\": {{}}\n}}"),
+        format!("{}\n{other}", one.replace('{', "{\n").replace(',', ",\n")),
+        format!("event: act\ndata: {one}\n\ndata: {other}\n"),
+    ];
+    for form in forms {
+        assert_eq!((read("json", &form), read("jsonl", &form)), (TWO_OFFERS.into(), TWO_OFFERS.into()), "{form}");
+    }
+}
+
+#[test]
+fn a_table_is_read_in_each_way_that_spreadsheets_save_it() {
+    let forms = [
+        "act,speaker,price\npropose,s,40.5\npropose,b,1030",
+        "Offers, week 12\n\nAct;Speaker;Price;\r\npropose;s;40,5;\r\n;;;\r\npropose;b;1.030;\r\n",
+        "sep=\t\nACT\tSENDER\tOFFER\n\"propose\"\t s \t40,5 €\npropose\tb\t1 030\n",
+        ",act, speaker, content\n0,propose, s, \"40.5\"\n,act, speaker, content\n1,propose, b, \"1,030\"\n",
+    ];
+    forms.into_iter().for_each(|form| assert_eq!(read("csv", form), TWO_OFFERS, "{form}"));
+}
+
+#[test]
+fn a_table_that_could_be_misread_is_refused() {
+    let refusal = |table: &str, parts: &[&str]| _ = run(&["--from", "csv"], table).says(2, parts);
+    refusal("act;speaker;to;price\npropose;s;b;1.030\n", &["2:13", "ambiguous"]);
+    refusal("act,speaker,to,price\npropose,s,b,40,5\n", &["more cells"]);
+    refusal("act,speaker,to,price,note\npropose,s,b,40,\"oops\npropose,s,b,50,\n", &["never closed"]);
+    refusal("session,act,from,to,price\n1,propose,s,b,40\n,propose,s,b,50\n", &["3:1", "`session` is empty"]);
+    refusal("act,from,to,amount\npropose,s,b,40\n", &["--map '.content = .amount'"]);
+    refusal(
+        "act,from,to,content,deadline,Date\npromise,s,b,sent,2026-03-02,2026-03-01\n",
+        &["`Date` is not read as its time"],
+    );
+    refusal("kind,who,amount\npropose,s,40\n", &["no act", "`kind`, `who` and `amount`", "--map"]);
+    refusal("act,speaker,to,price,time\npropose,s,b,40,01/02/2026\n", &["which part is the month"]);
+}
+
+#[test]
+fn a_content_is_one_content() {
+    for content in ["40); accept(b, s", "40; end", "40 % off", "40\\naccept(b, s)", "40) @ 3"] {
+        let checked = json(
+            &["--from", "jsonl"],
+            format!(r#"{{"act": "propose", "from": "s", "to": "b", "content": "{content}"}}"#),
+        );
+        assert_eq!((checked.status, checked.records().len()), (2, 1), "{content}");
+    }
+    run(&["--from", "jsonl"], r#"{"act": "propose", "from": "s", "to": "b", "content": "How about 40 dollars?"}"#)
+        .says(2, &["natural language", "--map"]);
+    let structured =
+        r#"{"act": "inform", "from": "a", "to": ["b", "c"], "content": {"gate": ["KL 108", 2.220446049250313e-16]}}"#;
+    assert_eq!(read("jsonl", structured), "inform(a, [b, c], gate('KL 108', 0.000000000000000222044604925))\n");
+}
+
+#[test]
+fn a_field_is_never_guessed() {
+    run(&["--from", "jsonl"], r#"{"type": "message", "act": "propose", "from": "s"}"#)
+        .says(2, &["both `type` and `act`", "--map"]);
+    let offer = |speaker| format!("{{\"act\": \"propose\", \"speaker\": \"{speaker}\", \"price\": 5}}\n");
+    run(&["--from", "jsonl"], offer("s")).says(2, &["no addressees", "--buyer"]);
+    run(&["--from", "jsonl"], ["s", "b", "c"].map(offer).concat()).says(2, &["3:1", "more than two parties"]);
+    run(&["mediate", "--from", "jsonl"], ["s", "b"].map(offer).concat()).says(2, &["no addressees"]);
+    run(&["mediate", "--from", "jsonl", "--buyer", "x", "--seller", "y"], ["x", "y"].map(offer).concat())
+        .says(0, &["1 ended in success"]);
+}
+
+#[test]
+fn converting_keeps_the_verdicts() {
+    let transcript = format!(
+        "given functional gate/2\nsession 'a b'\ngame exchange\ngiven ann holds p -> q\nquestion(ann, [bob, cat], gate(x, 'D 7')) @ 9:00\n\
+         % dialint: allow irrelevant\ninform(bob, ann, fog)\ninform(bob, ann, rain)\nend\n{SHOES}m(7, a, [b], promise, paid when sent by 2026-03-01)"
+    );
+    let verdicts = |checked: crate::support::Run| (checked.faults(), checked.of_type("session"));
+    let expected = verdicts(json(&["--all"], &transcript));
+    assert_eq!(expected.0, ["a b/3:irrelevant", "4:no-concession"]);
+    for format in ["lc", "jsonl"] {
+        assert_eq!(
+            verdicts(json(&["--all", "--from", format], run(&["convert", "--to", format], &transcript).out)),
+            expected
+        );
+    }
+}
+
+#[test]
+fn a_mapped_document_is_pointed_into() {
+    let document = "{\"moves\": [\n{\"who\": 0, \"ask\": 40},\n{\"chat\": \"hi\"},\n{\"who\": 1, \"ask\": 45}\n]}";
+    let checked = json(
+        &["--map", r#".moves[] | select(.ask) | {act: "propose", speaker: ["s", "b"][.who], content: .ask}"#],
+        document,
+    );
+    let finding = &checked.records()[0];
+    assert_eq!(
+        (&finding["rule"], &finding["line"], &finding["related"][0]["line"]),
+        (&"overshoot".into(), &4.into(), &2.into())
+    );
+    run(&["--map", ".moves[] | {act: nope}"], document).says(2, &["--map:1:18", "no filter `nope`"]);
+    run(&["--map", ".moves[] | .who"], document).says(2, &["no record"]);
+    run(&["--map", ".moves[] | .ask + \"x\""], document).says(2, &["<stdin>:2:1", "the mapping failed"]);
+    run(&["--map", ".", "shoes.lc"], "").says(2, &["needs JSON or CSV"]);
+}
+
+fn message(kind: &str, from: &str, to: &[&str], rest: &str) -> String {
+    let named = |name: &str| format!("( agent-identifier :name {name}@P )");
+    format!(
+        "({kind}\n :SENDER {}\n :receiver (set {} )\n {rest} )\n",
+        named(from),
+        to.iter().map(|name| named(name)).collect::<String>()
+    )
+}
+
+#[test]
+fn acl_is_read_as_jade_writes_it() {
+    let call = |buyer| message("CFP", buyer, &["x", "y"], ":content #5\"a)b\"c :conversation-id trade");
+    let log = [
+        message("REQUEST", "ann", &["df"], ""),
+        call("ann"),
+        call("bob"),
+        message("PROPOSE", "x", &["bob"], ":content \"C:\\dir \\\"2\\\"\" :conversation-id trade :X-role seller"),
+        call("ann"),
+        call("ann"),
+    ];
+    let expected = "session trade: cfp('ann@P', ['x@P', 'y@P'], 'a)b\"c')\nsession 'trade/bob@P': cfp('bob@P', ['x@P', 'y@P'], 'a)b\"c')\n\
+        session 'trade/bob@P': propose('x@P', 'bob@P', 'C:\\\\dir \"2\"')\nsession trade: cfp('ann@P', ['x@P', 'y@P'], 'a)b\"c')\n";
+    assert_eq!(read("acl", &log.concat()), expected);
+    run(&["--from", "acl"], log.concat()).says(1, &["repeated-question", "1 message to or from df or ams left out"]);
+    assert!(read("acl", &example("logs/tender.acl")).contains("game contract-net\nsession t1: cfp('shop@market', ['ann@market', 'bob@market'], price(shoes, ?p) by 2026-03-01T17:00:00Z)"));
+    run(&["--from", "acl"], log[1].clone() + "(CANCEL\n)").says(2, &["<stdin>:5:1", "no `:sender`"]);
+    let late = message("AGREE", "x", &["ann"], ":protocol FIPA-Request :conversation-id r");
+    assert_eq!(json(&["--from", "acl"], late).faults(), ["r/1:unmatched-reply"]);
+}
+
+#[test]
+fn negmas_is_judged_by_price_or_by_utility() {
+    let prices = "step,negotiator,offer,responses,state\n0,seller-1,\"(90,)\",{},continuing\n0,buyer-2,\"(20,)\",{},continuing\n1,seller-1,\"(95,)\",{},continuing\n";
+    assert_eq!(json(&["--from", "negmas"], prices).faults(), ["3:no-concession"]);
+    let header = "step,negotiator,offer,responses,state,ann,bob\n";
+    let rows = "0,ann,\"(1, 'slow')\",{},continuing,0.9999999999999998,2.2e-16\n0,bob,\"(2, 'fast')\",{},continuing,0.1,1.0\n\
+        1,ann,\"(3, 'slow')\",{'bob': <ResponseType.ACCEPT_OFFER: 0>},agreement,1.0,0.5\n";
+    assert_eq!(json(&["--from", "negmas"], header.to_owned() + rows).faults(), ["3:repeated-offer"]);
+    run(&["--from", "negmas", "--allow", "repeated-offer"], header.to_owned() + rows)
+        .says(0, &["4 acts", "ended in success"]);
+    run(&["--from", "negmas"], header.to_owned() + "0,ann,,{},broken,0.3,0.0\n").says(0, &["ended in failure"]);
+}
+
+#[test]
+fn geniusweb_is_judged_by_utility_and_its_mapping_can_be_adapted() {
+    let offer = |actor, value, worth| {
+        format!(
+            r#"{{"Offer": {{"actor": "{actor}", "bid": {{"issuevalues": {{"Size": "{value}"}}}}, "utilities": {{"a": {worth}, "b": 0.5}}}}}}"#
+        )
+    };
+    let trace =
+        format!("{{\"actions\": [\n{},\n{},\n{}]}}", offer("a", "S", 0.8), offer("b", "M", 0.1), offer("a", "L", 0.9));
+    let folder =
+        Folder::new().with("trace.json", trace).with("own.jq", run(&["explain", "--mapping", "geniusweb"], "").out);
+    let checked = folder.json(&["--from", "geniusweb", "."]);
+    assert_eq!((checked.faults(), &checked.records()[0]["line"]), (vec!["3:no-concession".into()], &4.into()));
+    assert_eq!(checked, folder.json(&["--map-file", "own.jq", "."]));
+}
+
+#[test]
+fn negotiation_arena_ends_at_a_rejection() {
+    let turn = |turn, answer, trade| {
+        format!(
+            r#"{{"turn": {turn}, "player_public_info_dict": {{"player answer": "{answer}", "newly proposed trade": {trade}}}}}"#
+        )
+    };
+    let state = format!(
+        r#"{{"game_state": [{{"turn": "None"}}, {}, {}]}}"#,
+        turn(0, "PROPOSE", r#"{"_value": {"BLUE": {"_value": {"ZUP": 70}}}}"#),
+        turn(1, "REJECT", "\"NONE\"")
+    );
+    let folder = Folder::new().with("1/game_state.json", state).with("1/other.json", "[");
+    folder.run(&["--from", "negotiation-arena", "."]).says(0, &["2 acts", "ended in failure"]);
+}
+
+#[test]
+fn a2a_follows_a_task_through_json_rpc() {
+    let send = |id, task: &str| {
+        format!(
+            r#"{{"jsonrpc": "2.0", "id": {id}, "method": "message/send", "params": {{"message": {{"role": "user", "parts": []{task}}}}}}}"#
+        )
+    };
+    let task = |id, task, state| {
+        format!(
+            r#"{{"jsonrpc": "2.0", "id": {id}, "result": {{"kind": "task", "id": "{task}", "contextId": "c", "status": {{"state": "{state}"}}}}}}"#
+        )
+    };
+    let update = r#"{"jsonrpc": "2.0", "id": 2, "result": {"statusUpdate": {"taskId": "t", "contextId": "c", "status": {"state": "TASK_STATE_COMPLETED"}}}}"#;
+    let log =
+        [send(1, ""), task(1, "t", "input-required"), send(2, r#", "taskId": "t""#), update.to_owned()].join("\n");
+    run(&["--from", "a2a"], &log).says(0, &["3 acts", "ended in success"]);
+    for (more, fault) in [
+        (send(3, r#", "taskId": "t""#), "t/4:after-terminal"),
+        (task(2, "u", "working"), "t/4:wrong-task"),
+        (task(9, "t", "completed"), "t/4:unmatched-reply"),
+    ] {
+        assert_eq!(json(&["--from", "a2a"], format!("{log}\n{more}")).faults(), [fault]);
+    }
+    run(&["--from", "a2a"], r#"{"act": "propose"}"#).says(2, &["no JSON-RPC message"]);
+}
