@@ -4,6 +4,7 @@ use super::backdrop::Backdrop;
 use super::rules::NAME_OR_VARIABLE;
 use super::turn::{Objection, Referee, Stop, proposition};
 use crate::logic::{Formula, Id, Spelling, Store, Variable};
+use crate::notation::lowercase;
 use crate::words::brief;
 
 #[derive(Clone)]
@@ -29,9 +30,8 @@ impl Question {
     /// Tries `name-or-variable`.
     pub fn check_variables(&self, backdrop: &Backdrop, referee: &mut Referee<'_>) -> Result<(), Stop> {
         let looks_like_a_name = |Variable { name, marked }: &&Variable| {
-            let is_known = || {
-                [name.to_lowercase(), name.clone()].into_iter().any(|spelt| backdrop.space.store.knows_constant(spelt))
-            };
+            let is_known =
+                || backdrop.space.store.knows_constant(&lowercase(name)) || backdrop.space.store.knows_constant(name);
             !marked
                 && name.starts_with(char::is_uppercase)
                 && (name.chars().filter(char::is_ascii_digit).count() >= 2 || is_known())

@@ -105,6 +105,7 @@ pub struct Csv<R> {
     live: bool,
     heading: Option<Vec<u8>>,
     latest: Vec<u8>,
+    names_sessions: bool,
     given_up: bool,
 }
 
@@ -134,6 +135,7 @@ impl<R: Read> Csv<R> {
             live: reading.live,
             heading: None,
             latest: Vec::new(),
+            names_sessions: false,
             given_up: false,
         }
     }
@@ -236,10 +238,13 @@ impl<R: Read> Csv<R> {
                 record.set(field, Cell { name: name.into(), value: Value::Text(cell.into()), span: Some(span.clone()) })
             });
         }
-        let filled = || {
-            names.iter().zip(cells()).filter(|(_, (cell, _))| !cell.is_empty()).map(|(name, _)| name.clone()).collect()
-        };
-        interpreter.take(&record, place, &filled);
+        // Merged cells are saved as one name and then blanks, which would split a dialogue in two.
+        let (is_named, is_act) = (record.get(Field::Session).is_some(), record.get(Field::Speaker).is_some());
+        self.names_sessions |= is_act && is_named;
+        if is_act && !is_named && self.names_sessions {
+            return Err(missing(Field::Session, names).placed(place));
+        }
+        interpreter.take(&record, place, &|| names.clone());
         Ok(())
     }
 }

@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 
 use super::addressing::Addressing;
 use super::numbers::{DecimalMark, rounded};
-use super::record::{Cell, Field, Record, Value, missing, term};
+use super::record::{Cell, Field, Record, Value, lookalike, missing, term};
 use super::times::DateOrder;
 use super::{Item, Reading};
 use crate::games::Catalog;
@@ -97,7 +97,7 @@ impl Interpreter {
         let Some(place) = slot.as_ref() else { return Ok(()) };
         record.check_unambiguous()?;
         if let Some((kind, speaker, session)) = record.as_mere_act() {
-            let (act, currency) = self.act(folded(kind), speaker, record, place)?;
+            let (act, currency) = self.act(folded(kind), speaker, record, place, names)?;
             let statement = Statement {
                 session: session.map(normalized).or_else(|| self.default_session.clone()),
                 body: Body::Act(act),
@@ -151,7 +151,7 @@ impl Interpreter {
         }
         let ends = keyword == Some(Field::End) || record.get(Field::End).is_some_and(|cell| is_true(&cell.value));
         let act = match (kind, speaker) {
-            (Some(kind), Some(speaker)) => Some(self.act(kind, speaker, record, place)?),
+            (Some(kind), Some(speaker)) => Some(self.act(kind, speaker, record, place, names)?),
             (kind, _) if is_act || (bodies.is_empty() && !ends && record.get(Field::End).is_none()) => {
                 return Err(missing(if kind.is_some() { Field::Speaker } else { Field::Act }, &names()));
             }
@@ -185,6 +185,7 @@ impl Interpreter {
         speaker: &str,
         record: &Record<'_>,
         place: &Place,
+        names: Names<'_>,
     ) -> Result<(Act, Option<char>), InputError> {
         let mut act = Act {
             kind,
@@ -212,18 +213,36 @@ impl Interpreter {
                 ),
             };
         }
-        if let Some(cell) = record.get(Field::Time) {
-            let time = match &cell.value {
-                Value::Number(digits) => rounded(digits).map(Quantity::number),
-                _ => self.time(word(cell, place)?),
-            };
-            act.time = Some(time.map_err(|error| error.placed(marked(place, cell)))?);
-        }
-        let Some(cell) = record.get(Field::Content) else { return Ok((act, None)) };
+        act.time = record.get(Field::Time).map(|cell| self.time_in(cell, place)).transpose()?;
+        let Some(cell) = record.get(Field::Content) else {
+            let is_overlooked = act.kind == "propose" && lookalike(Field::Content, &names()).is_some();
+            return if is_overlooked { Err(missing(Field::Content, &names())) } else { Ok((act, None)) };
+        };
         let Content { formula, riders, currency } =
             self.content(&cell.value, &act.kind).map_err(|error| error.placed(marked(place, cell)))?;
         (act.content, act.riders) = (Some(formula), riders);
+        if let Some(cell) =
+            record.get(Field::Deadline).filter(|_| matches!(act.kind.as_str(), "cfp" | "request" | "promise"))
+        {
+            act.riders.get_or_insert_default().by.get_or_insert(self.time_in(cell, place)?);
+        }
+        // A deadline that no stamp is ever tested against would pass in silence.
+        if let Some(name) = act.by().and_then(|_| lookalike(Field::Time, &names()).map(brief)) {
+            let error =
+                InputError::new(format!("this act has a deadline, but the field `{name}` is not read as its time"));
+            return Err(error.with_help(format!(
+                "put the whole time in one field, as with `--map '.time = .[\"{name}\"] | del(.[\"{name}\"])'`"
+            )));
+        }
         Ok((act, currency))
+    }
+
+    fn time_in(&mut self, cell: &Cell<'_>, place: &Place) -> Result<Quantity, InputError> {
+        let time = match &cell.value {
+            Value::Number(digits) => rounded(digits).map(Quantity::number),
+            _ => self.time(word(cell, place)?),
+        };
+        time.map_err(|error| error.placed(marked(place, cell)))
     }
 
     fn time(&mut self, text: &str) -> Result<Quantity, InputError> {

@@ -77,7 +77,6 @@ fn value(raw: &str) -> Result<Option<Value<'_>>, InputError> {
         [b'"', inner @ .., b'"'] if !inner.contains(&b'\\') => Value::Text(raw[1..raw.len() - 1].into()),
         [b'"', ..] => Value::Text(serde_json::from_str::<String>(raw).map_err(|failure| invalid(&failure))?.into()),
         [b'-' | b'0'..=b'9', ..] => Value::Number(raw.into()),
-        bytes if Nesting::default().is_too_deep(bytes) => return Err(too_deep()),
         bytes => Value::Other(jaq_json::read::parse_single(bytes).map_err(|failure| invalid(&failure))?),
     }))
 }
@@ -185,6 +184,9 @@ impl<R: Read> Json<R> {
             let (document, outline) = Outline::of(&place)?;
             mapper.run(document, &outline, interpreter);
             return Ok(length);
+        }
+        if Nesting::is_too_deep(text.as_bytes()) {
+            return Err(too_deep().placed(place.narrowed()));
         }
         let (mut record, mut fault, mut lists) = (Record::default(), None, (0, ""));
         let parsed = members(text, |name, raw| match Field::named(&name) {

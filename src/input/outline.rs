@@ -52,8 +52,10 @@ impl Nesting {
         Some(containers)
     }
 
-    pub fn is_too_deep(self, text: &[u8]) -> bool {
-        self.containers(text).is_none()
+    pub fn is_too_deep(text: &[u8]) -> bool {
+        text.len() > MAX_DEPTH
+            && memchr::memchr2_iter(b'[', b'{', text).nth(MAX_DEPTH).is_some()
+            && Nesting::default().containers(text).is_none()
     }
 }
 

@@ -17,6 +17,7 @@ pub enum Field {
     Content,
     Session,
     Time,
+    Deadline,
     /// From here on, the fields declare something.
     Given,
     Game,
@@ -25,7 +26,7 @@ pub enum Field {
 }
 
 impl Field {
-    const COUNT: usize = 10;
+    const COUNT: usize = 11;
 
     /// Letter case, spaces, `-` and `_` make no difference.
     #[inline]
@@ -42,6 +43,7 @@ impl Field {
                     Field::Session
                 }
                 "time" | "timestamp" => Field::Time,
+                "deadline" | "replyby" => Field::Deadline,
                 "given" => Field::Given,
                 "game" => Field::Game,
                 "end" => Field::End,
@@ -67,6 +69,7 @@ impl Field {
             Field::Content => ("content", "`content`, `price` or `offer`"),
             Field::Session => ("session", "`session`, `conversation_id` or `thread`"),
             Field::Time => ("time", "`time` or `timestamp`"),
+            Field::Deadline => ("deadline", "`deadline`"),
             Field::Given => ("given", "`given`"),
             Field::Game => ("game", "`game`"),
             Field::End => ("end", "`end`"),
@@ -212,17 +215,32 @@ fn path(name: &str) -> String {
     if is_plain { format!(".{name}") } else { format!(".{name:?}") }
 }
 
+/// A field that is not read, but whose name suggests that it was meant as this one.
+pub fn lookalike(field: Field, found: &[String]) -> Option<&String> {
+    let hints: &[&str] = match field {
+        Field::Time => &["date", "datetime", "ts", "sent", "sentat", "createdat", "when"],
+        Field::Content => {
+            &["amount", "value", "bid", "cost", "text", "message", "body", "payload", "data", "utterance"]
+        }
+        _ => &[],
+    };
+    found.iter().find(|name| hints.contains(&name.to_lowercase().replace(['_', '-', ' '], "").as_str()))
+}
+
 /// `found` holds the names of all the record's fields.
 pub fn missing(field: Field, found: &[String]) -> InputError {
     let (name, names) = field.names();
+    if let Some(blank) = found.iter().find(|other| Field::named(other) == Some(field)) {
+        return InputError::new(format!("this record has no {name}: its `{}` is empty", brief(blank)))
+            .with_help("fill it in, or use `--map` to do that or to pass over the record");
+    }
     let listed = if found.is_empty() {
         "none".to_owned()
     } else {
         series(found.iter().map(|name| format!("`{}`", brief(name))), "and")
     };
-    let example = found
-        .iter()
-        .find(|name| Field::named(name).is_none())
+    let example = lookalike(field, found)
+        .or_else(|| found.iter().find(|name| Field::named(name).is_none()))
         .map_or_else(|| ".FIELD".to_owned(), |name| path(&brief(name)));
     InputError::new(format!("this record has no {name}; its fields are {listed}"))
         .with_help(format!("call the field {names}, or say which it is, as with `--map '.{name} = {example}'`"))

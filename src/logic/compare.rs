@@ -5,7 +5,7 @@ use rust_decimal::Decimal;
 use super::budget::{Decided, GiveUp};
 use super::clauses::Test;
 use super::id::Id;
-use super::quantity::{Fraction, Kind, Quantity, SECONDS_A_DAY};
+use super::quantity::{Fraction, Kind, Quantity, SECONDS_A_DAY, order_of};
 use super::store::{Node, Store};
 use super::unify::Substitution;
 
@@ -53,13 +53,14 @@ pub(super) fn passes(store: &mut Store, values: &mut Substitution, test: Test) -
 
 impl Quantity {
     /// `None` between kinds that have no common scale. A date and a timestamp have one, unless they share a day.
+    #[inline]
     pub fn order(self, other: Quantity) -> Decided<Option<std::cmp::Ordering>> {
         let within = |day: Quantity, moment: Quantity| (day.value..=day.last_moment()).contains(&moment.value);
         match (self.kind, other.kind) {
             (Kind::Date, Kind::Timestamp) if within(self, other) => Err(GiveUp::DateAgainstTimestamp),
             (Kind::Timestamp, Kind::Date) if within(other, self) => Err(GiveUp::DateAgainstTimestamp),
             (Kind::Date, Kind::Timestamp) | (Kind::Timestamp, Kind::Date) => Ok(Some(self.value.cmp(&other.value))),
-            (this, that) => Ok((this == that).then(|| self.value.cmp(&other.value))),
+            (this, that) => Ok((this == that).then(|| order_of(self.value, other.value))),
         }
     }
 }

@@ -1,6 +1,7 @@
 //! Numbers and times: the terms that have an order, and exact arithmetic on the numbers.
 
 use std::cmp::Ordering;
+use std::hash::{Hash, Hasher};
 
 use num_rational::Ratio;
 use num_traits::{CheckedAdd, CheckedDiv, CheckedMul, CheckedSub, Zero};
@@ -33,10 +34,29 @@ impl Kind {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Eq, PartialOrd, Ord)]
 pub struct Quantity {
     pub kind: Kind,
     pub value: Decimal,
+}
+
+impl PartialEq for Quantity {
+    #[inline]
+    fn eq(&self, other: &Self) -> bool {
+        self.kind == other.kind && order_of(self.value, other.value).is_eq()
+    }
+}
+
+impl Hash for Quantity {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        (self.kind, self.value).hash(state);
+    }
+}
+
+/// The same as `cmp`, and much quicker for the usual two numbers with as many decimals.
+#[inline]
+pub fn order_of(one: Decimal, other: Decimal) -> Ordering {
+    if one.scale() == other.scale() { one.mantissa().cmp(&other.mantissa()) } else { one.cmp(&other) }
 }
 
 impl Quantity {

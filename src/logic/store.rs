@@ -3,7 +3,7 @@
 //! A session's store lies over that of its environment, which it shares and never changes.
 
 use std::hash::{BuildHasher, Hasher};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use foldhash::fast::RandomState;
 use hashbrown::HashTable;
@@ -12,6 +12,7 @@ use rust_decimal::Decimal;
 use super::id::{Id, Ids};
 use super::quantity::{Fraction, Kind, Quantity};
 use super::syntax::Name;
+use crate::collections::Set;
 
 /// A term with no arguments.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -58,6 +59,8 @@ struct Layer {
     arguments: Vec<Id>,
     /// Each id with its hash, so that growing reads nothing else.
     table: HashTable<(Id, u32)>,
+    /// The constants that have a capital, in small letters. It is gathered only if it is asked for.
+    capitalised: OnceLock<Set<Name>>,
 }
 
 pub struct Store {
@@ -110,6 +113,7 @@ impl Store {
             nodes: Vec::with_capacity(12),
             arguments: Vec::with_capacity(32),
             table: HashTable::with_capacity(28),
+            capitalised: OnceLock::new(),
         };
         Store { base: Some(Arc::clone(base)), offset: base.slots.len(), own, hasher: hasher.clone() }
     }
@@ -303,8 +307,20 @@ impl Store {
         }
     }
 
-    pub fn knows_constant(&self, name: Name) -> bool {
-        let node = Node::Constant(name);
-        self.find_node(self.hash_of(&node), &node).is_some_and(|id| self.traits(id).known)
+    /// Whether a constant that was stored before this was first asked may differ from `name` only in its case.
+    pub fn spells_otherwise(&self, name: &Name) -> bool {
+        let (lowercase, mut layers) = (name.to_lowercase(), self.base.as_deref().into_iter().chain([&self.own]));
+        let small = |node: &Node| {
+            if let Node::Constant(name) = node { Some(name.to_lowercase()).filter(|small| small != name) } else { None }
+        };
+        lowercase != *name
+            || layers.any(|layer| {
+                layer.capitalised.get_or_init(|| layer.nodes.iter().filter_map(small).collect()).contains(&lowercase)
+            })
+    }
+
+    pub fn knows_constant(&self, name: &Name) -> bool {
+        let node = Node::Constant(name.clone());
+        self.find_node(self.hash_of_name(name), &node).is_some_and(|id| self.traits(id).known)
     }
 }

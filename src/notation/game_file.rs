@@ -9,9 +9,9 @@ use super::tokens::{
 use crate::logic::{Formula, Name, Term};
 use crate::words::{brief, nearest};
 
-const KEYWORDS: [&str; 16] = [
-    "game", "about", "given", "start", "act", "deny", "warn", "allow", "help", "skip", "add", "remove", "commit",
-    "release", "close", "end",
+const KEYWORDS: [&str; 17] = [
+    "game", "about", "given", "start", "act", "deny", "warn", "allow", "help", "skip", "add", "remove", "change",
+    "commit", "release", "close", "end",
 ];
 
 /// Something, with the text that it was read from.
@@ -33,6 +33,7 @@ pub struct Head {
 pub enum Effect {
     Add(Vec<Term>),
     Remove(Vec<Term>),
+    Change(Term, Term),
     Commit(Term, Term),
     Release(Term, Term),
     /// Whether in success.
@@ -99,19 +100,19 @@ fn listed<'a, T>(
     }
 }
 
+fn fact(input: &str) -> Parsed<'_, Term> {
+    match Grammar::default().term(input)? {
+        (rest, term) if term.as_call().is_some() => Ok((rest, term)),
+        (rest, term) => fail_with(
+            space(between(input, rest)),
+            format!("`{}` is no fact", brief(term)),
+            "a fact is a name with arguments, as in `best(Bidder, P)`",
+        ),
+    }
+}
+
 fn facts(input: &str) -> Parsed<'_, Vec<Term>> {
-    listed(
-        input,
-        |rest| sign(rest, ","),
-        |input| match Grammar::default().term(input)? {
-            (rest, term) if term.as_call().is_some() => Ok((rest, term)),
-            (rest, term) => fail_with(
-                between(input, rest),
-                format!("`{}` is no fact", brief(term)),
-                "a fact is a name with arguments, as in `best(Bidder, P)`",
-            ),
-        },
-    )
+    listed(input, |rest| sign(rest, ","), fact)
 }
 
 fn predicate(input: &str) -> Parsed<'_, (Name, usize)> {
@@ -197,6 +198,10 @@ fn line(input: &str) -> Parsed<'_, Line<'_>> {
         "skip" => Ok((rest, Line::Skip)),
         "add" => facts(rest).map(|(rest, facts)| (rest, Line::Effect(Effect::Add(facts)))),
         "remove" => facts(rest).map(|(rest, facts)| (rest, Line::Effect(Effect::Remove(facts)))),
+        "change" => {
+            let (rest, old) = fact(rest)?;
+            fact(one_of(rest, &["to"])?.0).map(|(rest, new)| (rest, Line::Effect(Effect::Change(old, new))))
+        }
         "commit" => commitment(rest, "to", Effect::Commit),
         "release" => commitment(rest, "from", Effect::Release),
         "close" => one_of(rest, &["success", "failure"])

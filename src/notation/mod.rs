@@ -22,7 +22,9 @@ pub use quantities::{short_decimal, too_many_digits};
 pub use reader::{Reader, one_act};
 pub use slips::{has_separators, mixed_currencies, not_text, too_deep};
 pub use split::Dialect;
-pub use statement::{Act, Agent, Body, Given, Role, Statement, Written, distinct, folded, normalized};
+pub use statement::{
+    Act, Agent, Body, Given, Role, Statement, Written, distinct, folded, lowercase, normalized, same_name,
+};
 pub use tokens::{MAX_DEPTH, range_in};
 pub use window::{MAX_STATEMENT_BYTES, Window, is_line_end, read_failure};
 

@@ -59,11 +59,13 @@ impl<'a> Cursor<'a> {
 
     #[inline(always)]
     fn word(&mut self) -> Option<&'a str> {
-        let start = self.offset;
-        while IN_WORD[usize::from(self.peek())] {
-            self.offset += 1;
+        let (bytes, start) = (self.text.as_bytes(), self.offset);
+        let mut end = start;
+        while end < bytes.len() && IN_WORD[usize::from(bytes[end])] {
+            end += 1;
         }
-        self.text.get(start..self.offset).filter(|word| !word.is_empty())
+        self.offset = end;
+        (end > start).then(|| &self.text[start..end])
     }
 
     /// A number, a constant or a variable; or else the name of a compound, with its bracket passed.

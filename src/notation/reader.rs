@@ -91,7 +91,7 @@ impl<R: Read> Reader<R> {
         Some(match piece.transpose()? {
             Ok(Piece::Statement(extent)) => self.parse(&extent),
             Ok(Piece::Allow(allow)) => Ok(*allow),
-            Err(error) => Err(error),
+            Err(error) => Err(slips::unless_binary(error)),
         })
     }
 }

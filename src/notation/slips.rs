@@ -20,6 +20,16 @@ pub fn not_text(place: Place) -> InputError {
         .with_help("save the file as UTF-8; if it is compressed, give it a name that ends in .gz")
 }
 
+/// In bytes that are no text, a bracket or a quote that happens to be open is not the cause.
+pub fn unless_binary(error: InputError) -> InputError {
+    match error.place().map(|place| (place, str::from_utf8(place.statement()))) {
+        Some((place, Err(bad))) if bad.error_len().is_some() => {
+            not_text(place.clone().marking(bad.valid_up_to()..bad.valid_up_to() + 1).narrowed())
+        }
+        _ => error,
+    }
+}
+
 pub fn json_file(place: Place) -> InputError {
     InputError::at(place, "this looks like JSON, not like dialint's notation")
         .with_help("use `--from jsonl` for one record a line, or `--from json` for one document")

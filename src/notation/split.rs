@@ -209,11 +209,7 @@ impl<R: Read> Splitter<R> {
                 b';' if self.dialect != Dialect::Knowledge => return self.finish(&scan, 1),
                 b'.' if self.dot_ends_statement(found) => return self.finish(&scan, 1),
                 b'\n' | b'\r' if self.line_ends_statement(&scan) => return self.finish(&scan, 0),
-                b'%' | b'#' | b'/' => {
-                    if self.comment_ends_statement(&mut scan)? {
-                        return self.finish(&scan, 0);
-                    }
-                }
+                b'%' | b'#' | b'/' if self.comment_ends_statement(&mut scan)? => return self.finish(&scan, 0),
                 b'\'' | b'"' | 0xe2 => self.pass_quote(&mut scan)?,
                 _ => {}
             }

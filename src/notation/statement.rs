@@ -23,6 +23,13 @@ pub fn folded(word: &str) -> Name {
     normalized(&word.to_lowercase().replace('-', "_"))
 }
 
+#[inline]
+pub fn lowercase(name: &Name) -> Name {
+    let mut small = name.clone();
+    small.make_ascii_lowercase();
+    if small.is_ascii() { small } else { name.to_lowercase() }
+}
+
 /// A party to a dialogue. It keeps its spelling for messages, and compares without regard to case.
 #[derive(Clone, Debug, Eq)]
 pub struct Agent(Name);
@@ -42,11 +49,7 @@ impl Agent {
     }
 
     pub fn lowercase(&self) -> Name {
-        if self.0.bytes().all(|byte| byte.is_ascii() && !byte.is_ascii_uppercase()) {
-            self.0.clone()
-        } else {
-            self.0.to_lowercase()
-        }
+        lowercase(&self.0)
     }
 
     /// The constant that stands for this agent in a formula.
@@ -55,14 +58,27 @@ impl Agent {
     }
 }
 
-impl PartialEq for Agent {
-    #[inline]
-    fn eq(&self, other: &Self) -> bool {
-        let (this, that) = (self.0.as_bytes(), other.0.as_bytes());
-        match this.iter().zip(that).find(|(one, other)| one != other && !one.eq_ignore_ascii_case(other)) {
-            None => this.len() == that.len(),
-            Some((one, another)) => !(one | another).is_ascii() && self.lowercase() == other.lowercase(),
+/// Whether two names differ at most in letter case.
+#[inline(always)]
+pub fn same_name(one: &str, other: &str) -> bool {
+    #[cold]
+    fn same_in_small_letters(one: &str, other: &str) -> bool {
+        one.to_lowercase() == other.to_lowercase()
+    }
+    let (this, that) = (one.as_bytes(), other.as_bytes());
+    for position in 0..this.len().min(that.len()) {
+        let (a, b) = (this[position], that[position]);
+        if a != b {
+            return (a ^ b == b'a' ^ b'A' || !(a | b).is_ascii()) && same_in_small_letters(one, other);
         }
+    }
+    this.len() == that.len()
+}
+
+impl PartialEq for Agent {
+    #[inline(always)]
+    fn eq(&self, other: &Self) -> bool {
+        same_name(&self.0, &other.0)
     }
 }
 

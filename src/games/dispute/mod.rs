@@ -37,7 +37,11 @@ impl Default for Dispute {
                 ActType::new(&["claim"], "claim(x, y, A)", "Puts the first argument on the table.").opening(),
                 ActType::new(&["argue"], "argue(x, y, A)", "Attacks an argument of y's that is not out."),
                 ActType::new(&["retract"], "retract(x, y, A)", "Takes an argument of x's off the table."),
-                ActType::new(&["concede"], "concede(x, y, A)", "Grants an argument of y's."),
+                ActType::new(
+                    &["concede"],
+                    "concede(x, y, A)",
+                    "Grants an argument of y's. Unless that is the claim, it binds x to nothing.",
+                ),
             ],
             rules: [&UNMATCHED_REPLY, &REPEATED_ARGUMENT, &SELF_ATTACK, &NO_ATTACK].map(Clone::clone).into(),
             endings:

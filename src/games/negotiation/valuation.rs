@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 use super::preferences::{Preferences, worse_than, worth_by};
 use crate::collections::IndexSet;
 use crate::games::{Environment, Premise, Setting, Stop, Turn};
-use crate::logic::{Formula, Fraction, Term};
+use crate::logic::{Formula, Fraction, Term, order_of};
 use crate::notation::{Agent, Focus, Given, InputError, Role, has_separators};
 use crate::words::brief;
 
@@ -19,6 +19,7 @@ use crate::words::brief;
 pub struct Offer(Term);
 
 /// The arguments of `price(..)`, in any letter case.
+#[inline]
 fn price_arguments(term: &Term) -> Option<&[Term]> {
     term.as_call().filter(|(name, _)| name.eq_ignore_ascii_case("price")).map(|(_, arguments)| arguments)
 }
@@ -27,7 +28,7 @@ impl Offer {
     #[inline]
     pub fn new(term: &Term) -> Offer {
         match price_arguments(term) {
-            Some([amount]) if amount.as_number().is_some() => Offer(amount.clone()),
+            Some([amount]) if let Some(price) = amount.as_number() => Offer(Term::number(price)),
             _ => Offer(term.clone()),
         }
     }
@@ -51,8 +52,9 @@ const OFFER_HELP: &str = "write `price(40)` or `40`; for other offers, give the 
 
 #[inline]
 pub fn read_offer(content: &Formula) -> Result<Offer, Stop> {
-    if let Some(term) = content.as_term().filter(|term| term.is_value()) {
-        return Ok(Offer::new(term));
+    if let Some(offer) = content.as_term().map(Offer::new).filter(|offer| offer.price().is_some() || offer.0.is_value())
+    {
+        return Ok(offer);
     }
     Err(match content.first_free_variable() {
         Some(variable) => Stop::bad_content(
@@ -83,6 +85,9 @@ fn require_price(offer: &Offer) -> Result<(), Stop> {
         None => Err(Stop::bad_content(format!("`{offer}` is no price"), OFFER_HELP)),
     }
 }
+
+/// One way to learn the roles that an agent is said to have.
+type RoleSource<'a> = &'a dyn Fn(&Agent) -> SmallVec<[Role; 2]>;
 
 pub struct Valuation {
     shared: Arc<Environment>,
@@ -115,6 +120,7 @@ impl Valuation {
             || self.own.as_ref().is_some_and(|own| own.preferences.speaks_of(agent))
     }
 
+    #[inline]
     fn goes_by_price(&self, turn: Turn<'_>) -> bool {
         !turn.act.parties().any(|party| self.speaks_of(party))
     }
@@ -129,6 +135,7 @@ impl Valuation {
     }
 
     /// Makes sure that the speaker can value what it proposes.
+    #[inline]
     pub fn admit_proposal(&mut self, turn: Turn<'_>, side: usize, offer: &Offer) -> Result<(), Stop> {
         let speaker = &turn.act.speaker;
         if self.goes_by_price(turn) {
@@ -167,7 +174,7 @@ impl Valuation {
                 .filter(|role| name == role.name()[..1] || name.starts_with(role.name()))
                 .collect()
         };
-        let sources: [&dyn Fn(&Agent) -> SmallVec<[Role; 2]>; 3] = [&flagged, &given, &named];
+        let sources: [RoleSource<'_>; 3] = [&flagged, &given, &named];
         let refusal = |message| {
             let help = "name one role, with `--buyer NAME` or `--seller NAME`, or with `given buyer(NAME)` before the first act";
             InputError::at(turn.place.focused(Focus::Statement), message).with_help(help)
@@ -205,24 +212,30 @@ impl Valuation {
         offer: &Offer,
         other: &Offer,
     ) -> Result<Option<Ordering>, Stop> {
-        if self.speaks_of(agent) {
-            if let (Some(this), Some(that)) = (self.worth(agent, offer)?, self.worth(agent, other)?) {
-                return Ok(Some(this.cmp(&that)));
-            }
-            let prefers = |better, worse| worse_than(&self.layers(), agent, better).any(|below| below == worse);
-            if offer == other {
-                return Ok(Some(Ordering::Equal));
-            } else if prefers(other, offer) {
-                return Ok(Some(Ordering::Less));
-            } else if prefers(offer, other) {
-                return Ok(Some(Ordering::Greater));
-            }
+        if self.speaks_of(agent)
+            && let Some(order) = self.compare_by_taste(agent, offer, other)?
+        {
+            return Ok(Some(order));
         }
         Ok(match (role, offer.price(), other.price()) {
-            (Some(Role::Seller), Some(this), Some(that)) => Some(this.cmp(&that)),
-            (Some(Role::Buyer), Some(this), Some(that)) => Some(that.cmp(&this)),
+            (Some(Role::Seller), Some(this), Some(that)) => Some(order_of(this, that)),
+            (Some(Role::Buyer), Some(this), Some(that)) => Some(order_of(that, this)),
             _ => None,
         })
+    }
+
+    #[inline(never)]
+    fn compare_by_taste(&self, agent: &Agent, offer: &Offer, other: &Offer) -> Result<Option<Ordering>, Stop> {
+        if let (Some(this), Some(that)) = (self.worth(agent, offer)?, self.worth(agent, other)?) {
+            return Ok(Some(this.cmp(&that)));
+        }
+        let prefers = |better, worse| worse_than(&self.layers(), agent, better).any(|below| below == worse);
+        let ranked = || {
+            prefers(other, offer)
+                .then_some(Ordering::Less)
+                .or_else(|| prefers(offer, other).then_some(Ordering::Greater))
+        };
+        Ok((offer == other).then_some(Ordering::Equal).or_else(ranked))
     }
 
     pub fn plotted_value(&self, agent: &Agent, offer: &Offer) -> Option<Decimal> {

@@ -1,11 +1,12 @@
 //! The reasoner, as a game file uses it: the givens, and what each agent is committed to.
 
 use super::program::BuiltIn;
+use super::values::of_agent;
 use crate::collections::Map;
 use crate::games::backdrop::{Backdrop, conflicting_givens};
 use crate::games::turn::{Cite, proposition, statement};
 use crate::games::{Setting, Stop};
-use crate::logic::{Id, Term, Theory, Variable};
+use crate::logic::{Formula, Id, Term, Theory, Variable};
 use crate::notation::Note;
 
 /// Why the reasoner answered as it did. It is only followed up if a finding is reported.
@@ -23,12 +24,17 @@ pub struct Beliefs {
     agents: Map<Term, (Theory, Map<Id, Cite>)>,
 }
 
+/// A name in small letters; any other value as it is.
+fn folded(value: &Term) -> Term {
+    if let Term::Constant(name) = value { Term::Constant(name.to_lowercase()) } else { value.clone() }
+}
+
 impl Beliefs {
     pub fn new(setting: Setting<'_>) -> Result<Beliefs, Stop> {
         let (backdrop, givens) = Backdrop::new(setting)?;
         let mut beliefs = Beliefs { backdrop, givens, agents: Map::default() };
         for holding in beliefs.backdrop.holdings() {
-            if !beliefs.take_on(holding.agent.to_term(), holding.statement, &holding.cite)? {
+            if !beliefs.take_on(of_agent(&holding.agent), holding.statement, &holding.cite)? {
                 return Err(conflicting_givens(&holding.cite, []));
             }
         }
@@ -56,12 +62,12 @@ impl Beliefs {
     /// An agent that holds the opposite stays as it was. Says whether anything has changed.
     pub fn commit(&mut self, agent: &Term, value: &Term, cite: &Cite) -> Result<bool, Stop> {
         let statement = self.statement(value)?;
-        self.take_on(agent.clone(), statement, cite)
+        self.take_on(folded(agent), statement, cite)
     }
 
     pub fn release(&mut self, agent: &Term, value: &Term) -> Result<bool, Stop> {
         let statement = self.statement(value)?;
-        let Some((theory, cites)) = self.agents.get_mut(agent) else { return Ok(false) };
+        let Some((theory, cites)) = self.agents.get_mut(&folded(agent)) else { return Ok(false) };
         let was_held = cites.remove(&statement).is_some();
         if was_held && self.backdrop.given(statement).is_none() {
             theory.retract(&mut self.backdrop.space.store, statement);
@@ -73,11 +79,12 @@ impl Beliefs {
     /// The arguments of each atom that follows from the givens and has these `known` ones.
     pub fn given(&mut self, name: &str, known: Vec<Option<Term>>) -> Result<Vec<(Vec<Term>, Reason)>, Stop> {
         let space = &mut self.backdrop.space;
-        let pattern = Term::apply(
-            name,
-            known.into_iter().map(|term| term.unwrap_or(Term::Variable(Variable::named("_")))).collect::<Vec<_>>(),
-        );
-        let pattern = space.store.intern(&crate::logic::Formula::Atom(pattern))?;
+        // The reasoner tells `bob` from `'Bob'`, so a name that the givens spell in another way is left for the caller to match.
+        let has_rival = |term: &Term| matches!(term, Term::Constant(name) if space.store.spells_otherwise(name));
+        let asked =
+            |term: Option<Term>| term.filter(|term| !has_rival(term)).unwrap_or(Term::Variable(Variable::named("_")));
+        let pattern = Formula::Atom(Term::apply(name, known.into_iter().map(asked).collect::<Vec<_>>()));
+        let pattern = space.store.intern(&pattern)?;
         let atoms = self.givens.entailed_instances(space, pattern)?;
         let found = |atom| {
             let arguments =
@@ -89,7 +96,7 @@ impl Beliefs {
 
     /// Whether the built-in holds of these values, and the reason, where the answer rests on statements.
     pub fn ask(&mut self, question: BuiltIn, values: &[Term]) -> Result<(bool, Option<Reason>), Stop> {
-        let (agent, last) = (&values[0], &values[values.len() - 1]);
+        let (agent, last) = (&folded(&values[0]), &values[values.len() - 1]);
         let subject = match question {
             BuiltIn::Settled | BuiltIn::Answers => {
                 self.backdrop.space.store.intern(proposition(&last.to_formula())?)?

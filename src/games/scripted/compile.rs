@@ -1,11 +1,11 @@
 //! Puts the lines of a game file together as a program and a rulebook.
 
-use super::program::{Block, Check, Effect, Ending, Expected, Form, Predicate, Preview, Program, Update};
+use super::program::{Block, Check, Effect, Ending, Expected, Form, Goal, Predicate, Preview, Program, Update};
 use super::scope::{Compiled, Fault, Scope, fault, variables};
 use crate::games::rulebook::ActType;
 use crate::games::rules::{CONTRADICTION, GENERAL, REPEATED_ARGUMENT, UNDECIDED, UNMATCHED_REPLY};
 use crate::games::{Level, Outcome, Rule, Rulebook, Text};
-use crate::logic::{Formula, Name, Term};
+use crate::logic::{Formula, Name, Term, Variable};
 use crate::notation::game_file::{self, Content, Entry, Head, Line, Spanned};
 use crate::notation::{InputError, Place, range_in};
 use crate::words::brief;
@@ -74,6 +74,16 @@ pub fn compile(text: &str) -> Result<(Program, Rulebook), InputError> {
     Ok((program, book))
 }
 
+/// The fact with `_` for each argument that has a variable with no value.
+fn blanked(fact: &Term, scope: &Scope) -> Term {
+    let argument =
+        |term: &Term| if scope.has_value(term) { term.clone() } else { Term::Variable(Variable::named("_")) };
+    fact.as_call().map_or_else(
+        || fact.clone(),
+        |(name, terms)| Term::apply(name.clone(), terms.iter().map(argument).collect::<Vec<_>>()),
+    )
+}
+
 fn one_line(text: &str) -> String {
     text.split_whitespace().collect::<Vec<_>>().join(" ")
 }
@@ -99,6 +109,9 @@ impl<'a> Compiler<'a> {
             Line::Givens(predicates) => predicates.iter().map(|(name, arity)| (name, *arity)).collect(),
             Line::Start(facts) | Line::Effect(game_file::Effect::Add(facts)) => {
                 facts.iter().filter_map(Term::as_call).map(|(name, terms)| (name, terms.len())).collect()
+            }
+            Line::Effect(game_file::Effect::Change(_, fact)) => {
+                Vec::from_iter(fact.as_call().map(|(name, terms)| (name, terms.len())))
             }
             _ => Vec::new(),
         };
@@ -131,10 +144,14 @@ impl<'a> Compiler<'a> {
                 "put it below an `act` line; facts that hold from the beginning go in `start`",
             );
         }
+        let mut changed = Vec::new();
+        if let Line::Effect(game_file::Effect::Change(old, _)) = line {
+            changed.push(Goal::Fact(Self::at(text, span, scope.lookup(&mut self.program, old, true))?));
+        }
         let goals = condition
             .as_ref()
             .map(|(condition, span)| Self::at(text, span, scope.condition(&mut self.program, condition.conjuncts())));
-        let goals = goals.transpose()?.unwrap_or_default();
+        let goals: Vec<Goal> = changed.into_iter().chain(goals.transpose()?.unwrap_or_default()).collect();
         let mut template = |scope: &mut Scope| {
             message
                 .as_ref()
@@ -172,12 +189,7 @@ impl<'a> Compiler<'a> {
                     return Ok(());
                 }
                 check.help = help;
-                check
-                    .preview
-                    .iter_mut()
-                    .filter_map(|preview| preview.advice.as_mut())
-                    .zip([advice])
-                    .for_each(|(slot, advice)| *slot = advice);
+                check.preview.advice = advice;
             }
             Line::Start(facts) => {
                 let effects =
@@ -303,16 +315,24 @@ impl<'a> Compiler<'a> {
     }
 
     /// The condition without the parts that need the act's content.
-    fn preview(&mut self, condition: Option<&Formula>) -> (Option<Preview>, Scope) {
-        let Some([whole, parties]) = &self.act else { return (None, Scope::default()) };
+    fn preview(&mut self, condition: Option<&Formula>) -> (Preview, Scope) {
+        let Some([whole, parties]) = &self.act else { return Default::default() };
         let needs_content = |part: &&Formula| {
             variables(part).iter().any(|variable| whole.is_bound(&variable.name) && !parties.is_bound(&variable.name))
         };
         let parts = condition.map(Formula::conjuncts).unwrap_or_default();
         let (kept, mut scope): (Vec<Formula>, _) =
             (parts.iter().filter(|part| !needs_content(part)).cloned().collect(), parties.clone());
-        let goals = scope.condition(&mut self.program, &kept).ok();
-        (goals.map(|condition| Preview { condition, advice: (kept.len() < parts.len()).then_some(None) }), scope)
+        // What is missing for every content is missing for any, so such a `not` can be tried with `_` in its place.
+        let anonymous = |part: &Formula| match part {
+            Formula::Not(inner) => Some(Formula::Atom(blanked(inner.as_term()?, parties)).negated()),
+            _ => None,
+        };
+        let certain: Option<Vec<Formula>> =
+            parts.iter().map(|part| if needs_content(&part) { anonymous(part) } else { Some(part.clone()) }).collect();
+        let certain = certain.and_then(|parts| parties.clone().condition(&mut self.program, &parts).ok());
+        let goals = scope.condition(&mut self.program, &kept).ok().filter(|_| kept.len() < parts.len());
+        (Preview { certain, possible: goals, advice: None }, scope)
     }
 
     fn effects(&mut self, scope: &mut Scope, effect: &game_file::Effect) -> Compiled<Vec<Effect>> {
@@ -328,6 +348,9 @@ impl<'a> Compiler<'a> {
                 program.reasons = true;
                 let patterns = [scope.pattern(program, agent, false)?, scope.pattern(program, formula, false)?];
                 Ok(vec![Effect::Commit(patterns, matches!(effect, game_file::Effect::Commit(..)))])
+            }
+            game_file::Effect::Change(old, new) => {
+                Ok(vec![Effect::Remove(scope.removal(program, old)?), Effect::Add(scope.lookup(program, new, false)?)])
             }
             game_file::Effect::Close(success) => {
                 Ok(vec![Effect::Close(if *success { Outcome::Success } else { Outcome::Failure })])

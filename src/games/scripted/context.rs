@@ -7,7 +7,8 @@ use smallvec::SmallVec;
 use super::beliefs::Beliefs;
 use super::facts::{Fact, Facts};
 use super::program::{Effect, Piece, Program, Update};
-use super::query::{Evidence, Query, Slots, all_match, candidates, value};
+use super::query::{Evidence, Query};
+use super::values::{Slots, all_match, value};
 use crate::collections::IndexSet;
 use crate::games::turn::Cite;
 use crate::games::{Chronicle, Outcome, Stop};
@@ -49,7 +50,7 @@ impl Context {
     }
 
     /// A name is shown without quotes, and an agent as it spells itself.
-    pub fn words(&self, template: &[Piece], slots: &Slots) -> String {
+    pub fn words(&self, template: &[Piece], slots: &[Term]) -> String {
         let piece = |piece: &Piece| match piece {
             Piece::Text(text) => text.clone(),
             Piece::Slot(slot) => match &slots[*slot] {
@@ -94,11 +95,14 @@ impl Context {
         for slots in lanes {
             self.query(program, cause.map(|cause| cause.act), slots).solve(&update.condition, &mut |query| {
                 query.budget.spend(16 * query.slots.len())?;
-                matched.push(query.slots.clone());
+                matched.push(Slots::from(&*query.slots));
                 Ok(false)
             })?;
         }
-        matched.iter_mut().try_for_each(|slots| self.apply(program, &update.effects, slots, cause, chronicle))
+        // Effect by effect, so that what one match of a `change` adds is not removed by the next.
+        update.effects.chunks(1).try_for_each(|effect| {
+            matched.iter_mut().try_for_each(|slots| self.apply(program, effect, slots, cause, chronicle))
+        })
     }
 
     #[inline]
@@ -113,28 +117,22 @@ impl Context {
         for effect in effects {
             match effect {
                 Effect::Add(lookup) => {
-                    let arguments =
-                        lookup.arguments.iter().map(|argument| value(argument, slots)).collect::<Result<_, _>>()?;
-                    let fact = Fact {
-                        predicate: lookup.predicate,
-                        arguments,
-                        cite: cause.map(|cause| Arc::clone(cause.cite)),
-                    };
-                    let text = chronicle.is_kept().then(|| fact_text(program, &fact));
-                    if self.facts.add(&program.predicates, lookup.known, fact) {
-                        text.map(|text| chronicle.gain(None, "fact", text));
+                    if self.facts.add(&program.predicates, lookup, slots, cause.map(|cause| cause.cite))?
+                        && chronicle.is_kept()
+                    {
+                        self.facts.all.last().map(|fact| chronicle.gain(None, "fact", fact_text(program, fact)));
                     }
                 }
                 Effect::Remove(lookup) => {
                     let mut doomed = SmallVec::<[usize; 4]>::new();
-                    for position in candidates(&self.facts, lookup, slots)? {
-                        doomed.extend(
-                            all_match(&lookup.arguments, &self.facts.all[position].arguments, slots)?
-                                .then_some(position),
-                        );
+                    for position in self.facts.candidates(lookup, slots)? {
+                        let fact = &self.facts.all[position];
+                        if fact.predicate == lookup.predicate && all_match(&lookup.arguments, &fact.arguments, slots)? {
+                            doomed.push(position);
+                        }
                     }
                     doomed.sort_unstable();
-                    for position in doomed.into_iter().rev() {
+                    for position in doomed.iter().copied().rev() {
                         let fact = self.facts.remove(&program.predicates, position);
                         chronicle.loss(None, "fact", std::fmt::from_fn(|f| f.write_str(&fact_text(program, &fact))));
                     }

@@ -1,18 +1,21 @@
 //! The facts that a session has recorded. Past a handful, they are indexed in each way that the game looks for them.
 
+use std::borrow::Borrow;
 use std::hash::{BuildHasher, Hash, Hasher};
 use std::sync::Arc;
 
 use smallvec::SmallVec;
 
-use super::program::{Mask, Predicate};
+use super::program::{Lookup, Mask, Predicate};
+use super::values::{all_same, hash, value};
 use crate::collections::{Bag, Map};
+use crate::games::Stop;
 use crate::games::turn::Cite;
 use crate::logic::Term;
 
 const FEW: usize = 12;
 
-pub type Arguments = SmallVec<[Term; 2]>;
+type Arguments = SmallVec<[Term; 2]>;
 
 pub struct Fact {
     pub predicate: usize,
@@ -27,20 +30,20 @@ pub struct Facts {
     index: Option<Box<Map<u64, Bag<usize>>>>,
 }
 
-fn key<T: std::borrow::Borrow<Term>>(
+fn key(
     index: &Map<u64, Bag<usize>>,
     predicate: usize,
     mask: Mask,
-    known: impl Iterator<Item = T>,
+    known: impl Iterator<Item = impl Borrow<Term>>,
 ) -> u64 {
     let mut hasher = index.hasher().build_hasher();
     (predicate, mask).hash(&mut hasher);
-    known.for_each(|term| term.borrow().hash(&mut hasher));
+    known.for_each(|term| hash(term.borrow(), &mut hasher));
     hasher.finish()
 }
 
 /// The items that a mask picks.
-pub fn masked<T>(items: &[T], mask: Mask) -> impl Iterator<Item = &T> {
+fn masked<T>(items: &[T], mask: Mask) -> impl Iterator<Item = &T> {
     items
         .iter()
         .take(Mask::BITS as usize)
@@ -49,21 +52,27 @@ pub fn masked<T>(items: &[T], mask: Mask) -> impl Iterator<Item = &T> {
         .map(|(_, item)| item)
 }
 
+fn filed_for<'a>(
+    index: &'a Map<u64, Bag<usize>>,
+    lookup: &Lookup,
+    slots: &[Term],
+) -> Result<Option<&'a Bag<usize>>, Stop> {
+    let known = masked(&lookup.arguments, lookup.known)
+        .map(|pattern| value(pattern, slots))
+        .collect::<Result<SmallVec<[_; 4]>, _>>()?;
+    Ok(index.get(&key(index, lookup.predicate, lookup.known, known.into_iter())))
+}
+
 impl Facts {
-    pub fn is_indexed(&self) -> bool {
-        self.index.is_some()
-    }
-
-    /// The positions of the facts that may have these `known` arguments. Without an index, they need not be given.
+    /// The positions of the facts that a lookup may match, and perhaps of others, even of other predicates.
     #[inline]
-    pub fn candidates(&self, predicate: usize, mask: Mask, known: &[Term]) -> impl Iterator<Item = usize> + use<'_> {
-        let bag = self.index.as_ref().map(|index| index.get(&key(index, predicate, mask, known.iter())));
+    pub fn candidates(&self, lookup: &Lookup, slots: &[Term]) -> Result<impl Iterator<Item = usize> + use<'_>, Stop> {
+        let bag = self.index.as_deref().map(|index| filed_for(index, lookup, slots)).transpose()?;
         let count = bag.map_or(self.all.len(), |bag| bag.map_or(0, Bag::len));
-        (0..count)
-            .map(move |n| bag.flatten().map_or(n, |bag| bag.at(n)))
-            .filter(move |&position| self.all[position].predicate == predicate)
+        Ok((0..count).map(move |n| bag.flatten().map_or(n, |bag| bag.at(n))))
     }
 
+    #[inline]
     fn file(&mut self, predicates: &[Predicate], position: usize, entering: bool) {
         let (Some(index), Some(Fact { predicate, arguments, .. })) = (&mut self.index, self.all.get(position)) else {
             return;
@@ -82,14 +91,23 @@ impl Facts {
         }
     }
 
-    /// Says whether the fact is new. `mask` is one that it is indexed by.
-    pub fn add(&mut self, predicates: &[Predicate], mask: Mask, fact: Fact) -> bool {
-        if self
-            .candidates(fact.predicate, mask, &fact.arguments[..fact.arguments.len().min(Mask::BITS as usize)])
-            .any(|position| self.all[position].arguments == fact.arguments)
-        {
-            return false;
+    /// Adds the fact that `lookup` spells out, and says whether it is new.
+    pub fn add(
+        &mut self,
+        predicates: &[Predicate],
+        lookup: &Lookup,
+        slots: &[Term],
+        cite: Option<&Arc<Cite>>,
+    ) -> Result<bool, Stop> {
+        let mut arguments = Arguments::new();
+        for argument in &lookup.arguments {
+            arguments.push(value(argument, slots)?.into_owned());
         }
+        let is_it = |fact: &Fact| fact.predicate == lookup.predicate && all_same(&fact.arguments, &arguments);
+        if self.candidates(lookup, slots)?.any(|position| is_it(&self.all[position])) {
+            return Ok(false);
+        }
+        let fact = Fact { predicate: lookup.predicate, arguments, cite: cite.cloned() };
         self.all.push(fact);
         if self.all.len() > FEW && self.index.is_none() {
             self.index = Some(Box::default());
@@ -97,7 +115,7 @@ impl Facts {
         } else {
             self.file(predicates, self.all.len() - 1, true);
         }
-        true
+        Ok(true)
     }
 
     /// The last fact takes the place of the one removed.

@@ -8,6 +8,7 @@ mod outlook;
 mod program;
 mod query;
 mod scope;
+mod values;
 
 use std::borrow::Cow;
 use std::sync::Arc;
@@ -16,8 +17,8 @@ use beliefs::Beliefs;
 use context::{Cause, Context};
 use facts::Facts;
 use program::{Expected, Form, Pattern, Program};
-use query::{Slots, blank_slots, matches};
 use smallvec::SmallVec;
+use values::{Slots, blank_slots, matches, of_agent};
 
 use super::backdrop::Backdrop;
 use super::environment::Setting;
@@ -77,9 +78,9 @@ impl Scripted {
         for hearer in act.addressees.iter().take(if matches!(addressee, Pattern::Any) { 1 } else { usize::MAX }) {
             lanes.push(blank_slots(&self.program));
             let last = lanes.len() - 1;
-            let slots = &mut lanes[last];
+            let slots = &mut lanes[last][..];
             let fits =
-                matches(speaker, &act.speaker.to_term(), slots)? && matches(addressee, &hearer.to_term(), slots)?;
+                matches(speaker, &of_agent(&act.speaker), slots)? && matches(addressee, &of_agent(hearer), slots)?;
             if !fits || !content.as_ref().map_or(Ok(true), |(pattern, content)| matches(pattern, content, slots))? {
                 return Ok(false);
             }

@@ -1,8 +1,8 @@
 //! How a game from a game file stands, and which acts its rules leave open to whom.
 
 use super::context::Context;
-use super::program::{Block, Form, Pattern, Program};
-use super::query::{Slots, all_match, blank_slots};
+use super::program::{Block, Form, Goal, Pattern, Preview, Program};
+use super::values::{Slots, all_match, blank_slots, of_agent};
 use crate::games::{Level, Outcome, Outlook, Rulebook, Stop};
 use crate::notation::{Agent, Note, Place, Position};
 use crate::words::series;
@@ -29,7 +29,7 @@ pub fn describe(context: &mut Context, program: &Program, book: &Rulebook) -> Re
         context.refill();
         context.query(program, None, &mut slots).solve(&ending.condition, &mut |query| {
             query.budget.spend(16)?;
-            matched.push((query.slots.clone(), query.evidence.clone()));
+            matched.push((query.slots.to_vec(), query.evidence.clone()));
             Ok(false)
         })?;
         if ending.outcome != Outcome::Open && !matched.is_empty() {
@@ -69,7 +69,7 @@ fn phrases(
     let mut by_advice = crate::collections::IndexMap::<Vec<String>, Vec<&Agent>>::default();
     for hearer in parties.iter().filter(|&hearer| hearer != speaker) {
         let mut slots = blank_slots(program);
-        if all_match(&form.parties, &[speaker.to_term(), hearer.to_term()], &mut slots)?
+        if all_match(&form.parties, &[speaker, hearer].map(of_agent), &mut slots)?
             && let Some(advice) = advice(context, program, book, block, &mut slots)?
         {
             by_advice.entry(advice).or_default().push(hearer);
@@ -102,14 +102,19 @@ fn advice(
     let mut advice = Vec::new();
     context.refill();
     for check in block.checks.iter().filter(|check| book.rules[check.rule].level == Level::Deny) {
-        let rule = format!("unless {}", book.rules[check.rule].name);
-        match &check.preview {
-            Some(preview) if !context.query(program, None, slots).holds(&preview.condition)? => {}
-            Some(preview) => match &preview.advice {
-                None => return Ok(None),
-                Some(help) => advice.push(help.as_ref().map_or(rule, |help| context.words(help, slots))),
-            },
-            None => advice.push(rule),
+        let Preview { certain, possible, advice: help } = &check.preview;
+        let mut holds = |goals: &Option<Vec<Goal>>| {
+            goals.as_ref().map_or(Ok(false), |goals| context.query(program, None, slots).holds(goals))
+        };
+        if holds(certain)? {
+            return Ok(None);
+        } else if holds(possible)? {
+            advice.push(
+                help.as_ref().map_or_else(
+                    || format!("unless {}", book.rules[check.rule].name),
+                    |help| context.words(help, slots),
+                ),
+            );
         }
     }
     advice.dedup();

@@ -77,14 +77,18 @@ pub struct Check {
     pub condition: Vec<Goal>,
     pub message: Template,
     pub help: Option<Template>,
-    pub preview: Option<Preview>,
+    pub preview: Preview,
 }
 
 /// What a check comes to before any content is known, for saying what may come next.
+#[derive(Default)]
 pub struct Preview {
-    pub condition: Vec<Goal>,
-    /// Set if the rest depends on the content: advice on that, if the help can be worded without it.
-    pub advice: Option<Option<Template>>,
+    /// If this holds, the rule fires whatever the content.
+    pub certain: Option<Vec<Goal>>,
+    /// If this holds, it fires for some contents.
+    pub possible: Option<Vec<Goal>>,
+    /// The help, if it can be worded from a match of `possible`.
+    pub advice: Option<Template>,
 }
 
 pub enum Effect {

@@ -74,7 +74,7 @@ impl Scope {
         fault(name, format!("the variable `{}` has no value here", brief(shown)), help)
     }
 
-    fn has_value(&self, term: &Term) -> bool {
+    pub fn has_value(&self, term: &Term) -> bool {
         match term {
             Term::Variable(variable) => self.is_bound(&variable.name),
             _ => term.children().iter().all(|child| self.has_value(child)),
