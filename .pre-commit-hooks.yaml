@@ -1,0 +1,6 @@
+- id: dialint
+  name: dialint
+  description: Check that the dialogues in agent transcripts are coherent
+  entry: dialint
+  language: rust
+  files: '\.(lc|acl)(\.gz)?$'
