@@ -38,12 +38,12 @@ pub enum Command {
     ///
     /// The report is an act in the notation, from the mediator to the violator and the addressees. With --format json,
     /// every act gets one line with its verdict. A malformed statement is reported and skipped.
-    Mediate(Live),
+    Mediate(Live<Audience>),
     /// Pass a live stream on, without its incoherent acts
     ///
     /// Acts that stand, and all other statements, go to standard output as written. Blocked acts are explained on
     /// standard error, in the chosen format. A malformed statement is reported and skipped.
-    Filter(Live),
+    Filter(Live<Format>),
     /// Say what is outstanding and what each agent may say now, or try an act
     Next(Next),
     /// Replay a transcript, showing what each act changed
@@ -72,20 +72,21 @@ pub struct Check {
     /// Print tables of findings by rule and by agent, and of endings, in place of the findings
     #[arg(long)]
     pub statistics: bool,
-    /// Use at most N threads, by default one for each core; the output is the same
-    #[arg(long, short, value_name = "N")]
-    pub jobs: Option<NonZeroUsize>,
     #[command(flatten)]
     pub common: Common,
 }
 
 #[derive(Args)]
-pub struct Live {
+#[group(skip)]
+pub struct Live<F: ValueEnum + Clone + Send + Sync + 'static> {
     /// A file or a named pipe; by default, standard input
     pub path: Option<PathBuf>,
     /// How to write reports
-    #[arg(long, value_enum, default_value_t, ignore_case = true)]
-    pub format: Audience,
+    #[arg(long, value_enum, default_value = "human", ignore_case = true)]
+    pub format: F,
+    /// At the end, print tables of findings by rule and by agent, and of endings, on standard error
+    #[arg(long)]
+    pub statistics: bool,
     #[command(flatten)]
     pub common: Common,
 }
@@ -137,6 +138,9 @@ pub struct Convert {
 #[derive(Args)]
 #[group(skip)]
 pub struct Common {
+    /// Use at most N threads, by default one for each core; the output is the same
+    #[arg(long, short, value_name = "N")]
+    pub jobs: Option<NonZeroUsize>,
     /// Print no findings and no summary, leaving only the exit status
     #[arg(long, short)]
     pub quiet: bool,

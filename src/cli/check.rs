@@ -30,7 +30,7 @@ pub fn run(arguments: &Check) -> Result<u8> {
         progress.clone(),
     );
     // Asking for the number of cores reads several files, which is much for one small input.
-    let threads = arguments
+    let threads = common
         .jobs
         .map(NonZeroUsize::get)
         .unwrap_or_else(|| if jobs.len() == 1 { 2 } else { available_parallelism().map_or(1, NonZeroUsize::get) });

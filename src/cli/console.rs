@@ -50,9 +50,15 @@ pub struct Voice {
 }
 
 impl Voice {
+    /// JSON has a record for an error that says it all, and no report on standard error may be broken into.
+    fn shows_errors(self) -> bool {
+        matches!(self.format, Format::Human | Format::Short)
+            || (self.format != Format::Json && self.stream != Stream::Explanations)
+    }
+
     /// For people, the tables take the place of the findings. A report for a program keeps them.
     fn has_tables_only(self) -> bool {
-        self.statistics && matches!(self.format, Format::Human | Format::Short)
+        self.statistics && self.stream == Stream::Findings && matches!(self.format, Format::Human | Format::Short)
     }
 }
 
@@ -142,7 +148,7 @@ impl Console {
             Message::Error(error) => {
                 tally.input_errors += 1;
                 reporter.error(out, input, error).and_then(|()| out.flush())?;
-                if let Some((voice, palette)) = streams.voice.filter(|(voice, _)| voice.format != Format::Json) {
+                if let Some((voice, palette)) = streams.voice.filter(|(voice, _)| voice.shows_errors()) {
                     let text = voice.format.error_text(palette, input, error);
                     progress.aside(|| say(text.strip_suffix('\n').unwrap_or(&text)));
                 }
@@ -165,11 +171,10 @@ impl Console {
                 let violations =
                     streams.voice.filter(|(voice, _)| voice.violations).and_then(|_| streams.tally.violations());
                 let summary = [streams.tally.summary()].into_iter().chain(violations).collect::<Vec<_>>().join("; ");
-                // Where standard error is a stream of JSON, it must stay one.
-                if streams
-                    .voice
-                    .is_some_and(|(voice, _)| voice.stream != Stream::Explanations || voice.format != Format::Json)
-                {
+                // Where standard error is a report for a program, it must stay one.
+                if streams.voice.is_some_and(|(voice, _)| {
+                    voice.stream != Stream::Explanations || matches!(voice.format, Format::Human | Format::Short)
+                }) {
                     streams.say(&summary);
                 }
                 status
@@ -197,7 +202,9 @@ impl Streams {
         self.reporter.finish(&mut self.out)?;
         match self.voice.map(|(voice, _)| voice).filter(|voice| voice.statistics) {
             Some(voice) if voice.has_tables_only() => self.out.write_all(self.tally.tables().as_bytes())?,
-            Some(Voice { format: Format::Json, .. }) => writeln!(self.out, "{}", self.tally.record())?,
+            Some(Voice { format: Format::Json, stream: Stream::Findings | Stream::Explanations, .. }) => {
+                writeln!(self.out, "{}", self.tally.record())?
+            }
             Some(_) => say(self.tally.tables().trim_end()),
             None => {}
         }

@@ -15,14 +15,14 @@ use crate::monitor::{Event, Judge};
 use crate::notation::Body;
 use crate::report::Format;
 
-pub fn run(Live { path, format, common }: &Live) -> Result<u8> {
+pub fn run(Live { path, format, statistics, common }: &Live<Format>) -> Result<u8> {
     let mut planner = Planner::new(common, Manner::Filter)?;
-    let (job, format) = (jobs::single(path.as_deref(), &mut planner)?, Format::from(*format));
+    let (job, format) = (jobs::single(path.as_deref(), &mut planner)?, *format);
     let reporter = format.reporter(common.color.palette(&io::stderr()), &planner.general().options.catalog);
     let console = Console::open(
         reporter,
         common,
-        Voice { stream: Stream::Explanations, format, violations: true, statistics: false },
+        Voice { stream: Stream::Explanations, format, violations: true, statistics: *statistics },
         Progress::default(),
     );
     let written = govern(&job, &console);

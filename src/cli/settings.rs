@@ -169,7 +169,10 @@ impl Layer {
         };
         let (live, roles, catalog) =
             (options.distrust_comments, options.environment.roles.clone(), options.catalog.clone());
-        Ok(Plan { options: Arc::new(options), reading: Reading { format, mapping, live, roles, catalog } })
+        Ok(Plan {
+            options: Arc::new(options),
+            reading: Reading { format, mapping, live, echoes: manner == Manner::Filter, roles, catalog },
+        })
     }
 }
 

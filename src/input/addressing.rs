@@ -170,11 +170,8 @@ impl Addressing {
             let extras = session.extras.get_or_insert_default();
             if extras.waiting.is_empty() {
                 extras.fields = fields();
-                // An empty `given` holds the session's place in the order of the input.
-                let statement = Statement { session: key.clone(), body: Body::Givens(Vec::new()) };
-                queue.extend(
-                    key.is_some().then(|| Ok(Written { statement, place: written.place.clone(), currency: None })),
-                );
+                // This holds the session's place in the order of the input.
+                queue.extend(key.is_some().then(|| Ok(Written::idle(key.clone(), written.place.clone()))));
             }
             return extras.waiting.push(written);
         }

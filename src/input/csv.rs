@@ -102,9 +102,7 @@ pub struct Csv<R> {
     window: Window<R>,
     mapper: Option<Mapper>,
     header: Option<Header>,
-    live: bool,
     heading: Option<Vec<u8>>,
-    latest: Vec<u8>,
     names_sessions: bool,
     given_up: bool,
 }
@@ -128,16 +126,7 @@ fn best_separator(line: &[u8], by_names: bool) -> (usize, u8) {
 impl<R: Read> Csv<R> {
     pub fn new(source: R, reading: &Reading) -> Self {
         let mapper = reading.mapping.clone().map(Mapper::new);
-        Csv {
-            window: Window::new(source),
-            mapper,
-            header: None,
-            live: reading.live,
-            heading: None,
-            latest: Vec::new(),
-            names_sessions: false,
-            given_up: false,
-        }
+        Csv { window: Window::new(source), mapper, header: None, heading: None, names_sessions: false, given_up: false }
     }
 
     /// Whether the line at the front is the header, and with which separator. A title may have a comma in it too, but
@@ -178,7 +167,7 @@ impl<R: Read> Csv<R> {
                 {
                     return Err(missing(field, &names).placed(place));
                 }
-                self.heading = self.live.then(|| self.window.bytes()[..length].to_vec());
+                self.heading = interpreter.echo.is_some().then(|| self.window.bytes()[..length].to_vec());
                 self.window.consume(length);
                 interpreter.splits_lists = true;
                 interpreter.decimal_mark = if separator == b';' { DecimalMark::Unknown } else { DecimalMark::Presumed };
@@ -270,9 +259,7 @@ impl<R: Read> Records for Csv<R> {
         };
         match self.window.take_failure().map_or(outcome, Err) {
             Ok(Some(length)) => {
-                if self.live {
-                    self.latest = self.window.bytes()[..length].to_vec();
-                }
+                interpreter.note_text(&self.window.bytes()[..length]);
                 self.interpret(length, interpreter).unwrap_or_else(|error| interpreter.fail(error));
                 self.window.consume(length.max(1));
             }
@@ -280,10 +267,6 @@ impl<R: Read> Records for Csv<R> {
             Err(error) => interpreter.fail(error),
         }
         true
-    }
-
-    fn latest(&self) -> &[u8] {
-        &self.latest
     }
 
     fn take_heading(&mut self) -> Option<Vec<u8>> {

@@ -29,6 +29,8 @@ pub struct Interpreter {
     pub splits_lists: bool,
     /// The session of records that name none.
     pub default_session: Option<Name>,
+    /// The text of the record being read, if records are passed on.
+    pub echo: Option<Vec<u8>>,
     date_order: DateOrder,
     addressing: Addressing,
     catalog: Catalog,
@@ -67,6 +69,7 @@ impl Interpreter {
             decimal_mark: DecimalMark::Presumed,
             splits_lists: false,
             default_session: None,
+            echo: reading.echoes.then(Vec::new),
             date_order: DateOrder::default(),
             addressing: Addressing::new(reading),
             catalog: reading.catalog.clone(),
@@ -80,6 +83,11 @@ impl Interpreter {
         if let Err(error) = self.interpret(record, &mut place, names) {
             self.fail(error.or_placed(place));
         }
+    }
+
+    #[inline]
+    pub fn note_text(&mut self, record: &[u8]) {
+        self.echo.iter_mut().for_each(|echo| record.clone_into(echo));
     }
 
     pub fn fail(&mut self, error: InputError) {

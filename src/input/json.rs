@@ -30,7 +30,6 @@ pub struct Json<R> {
     live: bool,
     /// Inside a list of records: how many bytes follow it in the object that wraps it.
     list: Option<usize>,
-    latest: Vec<u8>,
     /// Reading is to go on at the next line.
     lost: bool,
 }
@@ -102,15 +101,7 @@ fn syntax_error(failure: &serde_json::Error, place: Place) -> InputError {
 impl<R: Read> Json<R> {
     pub fn new(source: R, reading: &Reading, by_lines: bool) -> Self {
         let mapper = reading.mapping.clone().map(Mapper::new);
-        Json {
-            window: Window::new(source),
-            mapper,
-            by_lines,
-            live: reading.live,
-            list: None,
-            latest: Vec::new(),
-            lost: false,
-        }
+        Json { window: Window::new(source), mapper, by_lines, live: reading.live, list: None, lost: false }
     }
 
     /// Moves to the next value, and gives its first byte.
@@ -214,6 +205,12 @@ impl<R: Read> Json<R> {
             return Ok(length);
         }
         // An object whose one list of objects is the log. Its session, game and givens hold for those records.
+        if interpreter.echo.is_some() && !record.is_empty() {
+            let error =
+                InputError::at(place.narrowed(), "these records cannot be passed on apart from the object around them");
+            return Err(error.with_help("pipe the file through `dialint convert --to jsonl` first"));
+        }
+        interpreter.note_text(b"");
         interpreter.default_session = record.get(Field::Session).and_then(|cell| cell.value.text()).map(normalized);
         if record.get(Field::Act).is_none() && (record.get(Field::Game).is_some() || record.get(Field::Given).is_some())
         {
@@ -239,10 +236,7 @@ impl<R: Read> Records for Json<R> {
         }
         match measured {
             Some(Ok(length)) => {
-                if self.live {
-                    self.latest.clear();
-                    self.latest.extend_from_slice(&self.window.bytes()[..length]);
-                }
+                interpreter.note_text(&self.window.bytes()[..length]);
                 let done = self.interpret(length, interpreter).map_err(|error| interpreter.fail(error));
                 self.window.consume(done.unwrap_or(length).max(1));
             }
@@ -257,9 +251,5 @@ impl<R: Read> Records for Json<R> {
             None => return false,
         }
         true
-    }
-
-    fn latest(&self) -> &[u8] {
-        &self.latest
     }
 }

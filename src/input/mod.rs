@@ -26,7 +26,7 @@ pub use search::search;
 pub use source::Source;
 
 use crate::games::Catalog;
-use crate::notation::{Agent, InputError, Reader, Role, Written};
+use crate::notation::{Agent, InputError, Place, Position, Reader, Role, Written};
 
 pub type Item = Result<Written, InputError>;
 
@@ -60,7 +60,7 @@ pub trait Statements: Iterator<Item = Item> {
         0
     }
 
-    /// In a live stream, the text to pass on for the statement just read, if that is the last from its record.
+    /// The text to pass on for the statement just read, if that is the last from its record.
     fn verbatim(&mut self, written: &Written) -> Option<Vec<u8>> {
         Some(written.place.terminated().to_vec())
     }
@@ -77,9 +77,6 @@ impl<R: Read> Statements for Reader<R> {}
 trait Records {
     /// Reads on by one record, and says whether there may be more.
     fn read(&mut self, interpreter: &mut Interpreter) -> bool;
-
-    /// The text of the latest record, in a live stream.
-    fn latest(&self) -> &[u8];
 
     fn take_heading(&mut self) -> Option<Vec<u8>> {
         None
@@ -105,9 +102,15 @@ impl<T: Records> Iterator for RecordStream<T> {
 
     fn next(&mut self) -> Option<Item> {
         while self.interpreter.queue.is_empty() && !self.finished {
+            self.interpreter.echo.iter_mut().for_each(Vec::clear);
             if !self.records.read(&mut self.interpreter) {
                 self.finished = true;
                 self.interpreter.finish();
+            }
+            // A record that says nothing to the game is still to be passed on, so it gets a statement that does nothing.
+            if self.interpreter.queue.is_empty() && self.interpreter.echo.as_ref().is_some_and(|text| !text.is_empty())
+            {
+                return Some(Ok(Written::idle(None, Place::at(Position::START))));
             }
         }
         self.interpreter.queue.pop_front()
@@ -120,7 +123,7 @@ impl<T: Records> Statements for RecordStream<T> {
     }
 
     fn verbatim(&mut self, _: &Written) -> Option<Vec<u8>> {
-        self.interpreter.queue.is_empty().then(|| self.records.latest().to_vec())
+        self.interpreter.echo.clone().filter(|_| self.interpreter.queue.is_empty())
     }
 
     fn take_heading(&mut self) -> Option<Vec<u8>> {
@@ -136,6 +139,8 @@ pub struct Reading {
     pub mapping: Option<Arc<Mapping>>,
     /// The writer waits for an answer to each act, so nothing may be held back.
     pub live: bool,
+    /// Records are to be passed on as they were written.
+    pub echoes: bool,
     pub roles: Vec<(Role, Agent)>,
     /// For the records that name a game or a rule.
     pub catalog: Catalog,

@@ -228,3 +228,10 @@ pub struct Written {
     pub place: Place,
     pub currency: Option<char>,
 }
+
+impl Written {
+    /// A statement that does nothing, except that it makes its session known.
+    pub fn idle(session: Option<Name>, place: Place) -> Written {
+        Written { statement: Statement { session, body: Body::Givens(Vec::new()) }, place, currency: None }
+    }
+}

@@ -232,3 +232,25 @@ fn the_example_programs_run() {
     let embedded = shell(std::path::Path::new(BINARY).parent().unwrap(), "examples/embed");
     embedded.says(0, &["not 20: buyer ann lowered its offer", "ann offers 33", "Success"]);
 }
+
+#[test]
+fn the_governor_passes_records_that_the_game_has_no_part_in_and_no_blocked_one_by_a_side_door() {
+    let (offer, chat) = (
+        |from, to, price| format!(r#"{{"act": "propose", "from": "{from}", "to": "{to}", "price": {price}}}"#),
+        r#"{"chat": "hi"}"#,
+    );
+    let (good, bad) = (offer("s", "b", 4), offer("b", "s", 5));
+    assert_eq!(
+        run(&["filter", "--map", "select(.act)"], format!("{good}\n{chat}\n{bad}")).out,
+        format!("{good}\n{chat}\n")
+    );
+    assert_eq!(run(&["filter", "--from", "json"], format!(r#"{{"log": [{good}, {bad}]}}"#)).out, format!("{good}\n"));
+    assert_eq!(
+        run(&["filter", "--from", "json"], format!(r#"{{"game": "negotiation", "log": [{good}, {bad}]}}"#))
+            .says(2, &["convert"])
+            .out,
+        ""
+    );
+    let (search, stray) = ("(REQUEST :sender a :receiver df)\n", "(REFUSE :sender a :receiver (set b c))\n");
+    assert_eq!(run(&["filter", "--from", "acl"], [search, stray, stray].concat()).out, search);
+}

@@ -33,7 +33,6 @@ pub struct Acl<R> {
     /// For the text of a message to several receivers, how many copies of it may still come.
     copies: Map<Vec<u8>, usize>,
     left_out: u64,
-    latest: Vec<u8>,
     /// Reading is to go on at the next line that starts a message.
     lost: bool,
 }
@@ -67,7 +66,6 @@ impl<R: Read> Acl<R> {
             conversations,
             copies,
             left_out: 0,
-            latest: Vec::new(),
             lost: false,
         }
     }
@@ -141,6 +139,7 @@ impl<R: Read> Acl<R> {
         let mut addressees: SmallVec<[Agent; 1]> =
             distinct(parties(":receiver").ok_or_else(|| refusal("this message has no `:receiver`".into()))?.into());
         if self.is_copy(place.statement(), addressees.len()) {
+            interpreter.note_text(b"");
             return Ok(());
         }
         addressees.retain(|addressee| !is_service(addressee));
@@ -207,7 +206,7 @@ impl<R: Read> Records for Acl<R> {
         match self.window.take_failure().map(Err).or(message) {
             Some(Ok(message)) => {
                 let place = self.window.place(message.span.end, 0);
-                self.latest = place.statement().to_vec();
+                interpreter.note_text(place.statement());
                 self.interpret(&message, place, interpreter).unwrap_or_else(|error| interpreter.fail(error));
                 self.window.consume(message.span.end);
             }
@@ -218,10 +217,6 @@ impl<R: Read> Records for Acl<R> {
             None => return false,
         }
         true
-    }
-
-    fn latest(&self) -> &[u8] {
-        &self.latest
     }
 
     fn left_out(&self) -> u64 {
