@@ -56,7 +56,12 @@ impl Hash for Quantity {
 /// The same as `cmp`, and much quicker for the usual two numbers with as many decimals.
 #[inline]
 pub fn order_of(one: Decimal, other: Decimal) -> Ordering {
-    if one.scale() == other.scale() { one.mantissa().cmp(&other.mantissa()) } else { one.cmp(&other) }
+    let (this, that) = (one.unpack(), other.unpack());
+    if this.scale == that.scale && !this.negative && !that.negative {
+        (this.hi, this.mid, this.lo).cmp(&(that.hi, that.mid, that.lo))
+    } else {
+        one.cmp(&other)
+    }
 }
 
 impl Quantity {

@@ -2,7 +2,7 @@
 //!
 //! A session's store lies over that of its environment, which it shares and never changes.
 
-use std::hash::{BuildHasher, Hasher};
+use std::hash::{BuildHasher, Hash, Hasher};
 use std::sync::{Arc, OnceLock};
 
 use foldhash::fast::RandomState;
@@ -50,6 +50,22 @@ struct Slot {
     start: u32,
     arity: u32,
     traits: Traits,
+    /// The latest of the terms that have this one as their newest part, and the one before this in such a chain.
+    latest_whole: Id,
+    earlier_whole: Id,
+}
+
+/// Ends a chain: it has no parts, so it is in none.
+const NO_WHOLE: Id = Id::TRUE;
+/// An act is mostly about recent terms, so a short chain is in the processor's caches when the table is not.
+const LONGEST_CHAIN: usize = 3;
+
+/// Where a new term is to be entered, so that it is found again.
+#[derive(Clone, Copy)]
+enum Vacancy {
+    /// In the chain of the slot at this position.
+    Chain(usize),
+    Table(u32),
 }
 
 #[derive(Default)]
@@ -57,7 +73,7 @@ struct Layer {
     slots: Vec<Slot>,
     nodes: Vec<Node>,
     arguments: Vec<Id>,
-    /// Each id with its hash, so that growing reads nothing else.
+    /// The terms that are in no chain, each with its hash, so that growing reads nothing else.
     table: HashTable<(Id, u32)>,
     /// The constants that have a capital, in small letters. It is gathered only if it is asked for.
     capitalised: OnceLock<Set<Name>>,
@@ -90,6 +106,36 @@ impl Layer {
             .find(widened(hash), |&(id, other)| other == hash && is_it(self, &self.slots[id.number() - offset]))
             .map(|&(id, _)| id)
     }
+
+    /// `newest` is the number of the newest among the head and the arguments.
+    #[inline]
+    fn find_whole(
+        &self,
+        offset: usize,
+        hasher: &RandomState,
+        newest: usize,
+        head: Id,
+        arguments: &[Id],
+    ) -> Result<Id, Vacancy> {
+        let is_it = |layer: &Layer, slot: &Slot| slot.head == head && layer.arguments(slot).iter().eq(arguments);
+        if let Some(position) = newest.checked_sub(offset) {
+            let mut whole = self.slots[position].latest_whole;
+            for _ in 0..LONGEST_CHAIN {
+                if whole == NO_WHOLE {
+                    return Err(Vacancy::Chain(position));
+                }
+                let slot = &self.slots[whole.number() - offset];
+                if is_it(self, slot) {
+                    return Ok(whole);
+                }
+                whole = slot.earlier_whole;
+            }
+        }
+        let mut hasher = hasher.build_hasher();
+        [&head].into_iter().chain(arguments).for_each(|id| id.hash(&mut hasher));
+        let hash = hasher.finish() as u32;
+        self.find(offset, hash, is_it).ok_or(Vacancy::Table(hash))
+    }
 }
 
 impl Default for Store {
@@ -112,7 +158,7 @@ impl Store {
             slots: Vec::with_capacity(28),
             nodes: Vec::with_capacity(12),
             arguments: Vec::with_capacity(32),
-            table: HashTable::with_capacity(28),
+            table: HashTable::with_capacity(14),
             capitalised: OnceLock::new(),
         };
         Store { base: Some(Arc::clone(base)), offset: base.slots.len(), own, hasher: hasher.clone() }
@@ -201,28 +247,31 @@ impl Store {
             .or_else(|| self.own.find(self.offset, hash, is_it))
     }
 
-    /// The hash, and the id if the term is there.
     #[inline]
-    fn look_up(&self, head: Id, arguments: &[Id]) -> (u32, Option<Id>) {
-        let (mut hasher, mut newest) = (self.hasher.build_hasher(), 0);
-        for id in [&head].into_iter().chain(arguments) {
-            std::hash::Hash::hash(id, &mut hasher);
-            newest = newest.max(if id.is_variable() { 0 } else { id.number() });
+    fn look_up(&self, head: Id, arguments: &[Id]) -> Result<Id, Vacancy> {
+        let number = |id: Id| if id.is_variable() { 0 } else { id.number() };
+        let newest = arguments.iter().fold(number(head), |newest, &id| newest.max(number(id)));
+        match self.base.as_ref().filter(|_| newest < self.offset) {
+            Some(base) if let Ok(id) = base.find_whole(0, &self.hasher, newest, head, arguments) => Ok(id),
+            _ => self.own.find_whole(self.offset, &self.hasher, newest, head, arguments),
         }
-        let hash = hasher.finish() as u32;
-        let is_it = |layer: &Layer, slot: &Slot| slot.head == head && layer.arguments(slot).iter().eq(arguments);
-        let in_base = self.base.as_ref().filter(|_| newest < self.offset).and_then(|base| base.find(0, hash, is_it));
-        (hash, in_base.or_else(|| self.own.find(self.offset, hash, is_it)))
     }
 
     pub(super) fn find(&self, head: Id, arguments: &[Id]) -> Option<Id> {
-        self.look_up(head, arguments).1
+        self.look_up(head, arguments).ok()
     }
 
     #[inline]
-    fn insert(&mut self, id: Id, hash: u32, slot: Slot) -> Id {
-        self.own.slots.push(slot);
-        self.own.table.insert_unique(widened(hash), (id, hash), |&(_, hash)| widened(hash));
+    fn insert(&mut self, id: Id, vacancy: Vacancy, head: Id, start: usize, arity: usize, traits: Traits) -> Id {
+        let earlier_whole = match vacancy {
+            Vacancy::Chain(position) => std::mem::replace(&mut self.own.slots[position].latest_whole, id),
+            Vacancy::Table(hash) => {
+                self.own.table.insert_unique(widened(hash), (id, hash), |&(_, hash)| widened(hash));
+                NO_WHOLE
+            }
+        };
+        let (start, arity) = (start as u32, arity as u32);
+        self.own.slots.push(Slot { head, start, arity, traits, latest_whole: NO_WHOLE, earlier_whole });
         id
     }
 
@@ -264,9 +313,9 @@ impl Store {
     fn insert_node(&mut self, hash: u32, node: Node) -> Id {
         let traits = Traits { witnesses: matches!(node, Node::Witness(..)), ..Traits::default() };
         let (id, start) =
-            (Id::stored(self.offset + self.own.slots.len(), false, traits.witnesses), self.own.nodes.len() as u32);
+            (Id::stored(self.offset + self.own.slots.len(), false, traits.witnesses), self.own.nodes.len());
         self.own.nodes.push(node);
-        self.insert(id, hash, Slot { head: id, start, arity: 0, traits })
+        self.insert(id, Vacancy::Table(hash), id, start, 0, traits)
     }
 
     /// A sum of two numbers is worked out, where its result can be written.
@@ -277,10 +326,10 @@ impl Store {
         {
             return self.add(Node::Quantity(Quantity::number(value)));
         }
-        let (hash, found) = if arguments.is_empty() { (0, Some(head)) } else { self.look_up(head, arguments) };
-        if let Some(id) = found {
-            return id;
-        }
+        let vacancy = match if arguments.is_empty() { Ok(head) } else { self.look_up(head, arguments) } {
+            Ok(id) => return id,
+            Err(vacancy) => vacancy,
+        };
         let start = Traits { sums: head.operator().is_some(), witnesses: head.is_unusual(), ..Traits::default() };
         let traits = arguments.iter().map(|&argument| self.traits(argument)).fold(start, |all, part| Traits {
             depth: all.depth.max(part.depth.saturating_add(1)),
@@ -291,9 +340,9 @@ impl Store {
         });
         let has_variables = !arguments.iter().all(|argument| argument.is_ground());
         let id = Id::stored(self.offset + self.own.slots.len(), has_variables, traits.sums || traits.witnesses);
-        let slot = Slot { head, start: self.own.arguments.len() as u32, arity: arguments.len() as u32, traits };
+        let start = self.own.arguments.len();
         self.own.arguments.extend(arguments.iter().copied());
-        self.insert(id, hash, slot)
+        self.insert(id, vacancy, head, start, arguments.len(), traits)
     }
 
     /// Notes that the names in this formula have been used.
