@@ -1,4 +1,4 @@
-//! The hash tables used throughout. Their seed is random, so that no input can be built to collide; whatever is
+//! The collections used throughout. Hash tables have a random seed, so that no input can be built to collide; whatever is
 //! iterated for output uses the `Index` kinds, which keep the order of insertion.
 
 use std::hash::Hash;
@@ -70,5 +70,40 @@ impl<T: Copy + Eq + Hash> Bag<T> {
             },
             Bag::Hashed(items) => drop(items.swap_remove(&item)),
         }
+    }
+}
+
+/// A list that only grows. It never copies its older items, so a long one touches its memory once.
+pub struct Pile<T> {
+    full: Vec<Vec<T>>,
+    last: Vec<T>,
+}
+
+impl<T> Default for Pile<T> {
+    fn default() -> Self {
+        Pile { full: Vec::new(), last: Vec::new() }
+    }
+}
+
+impl<T> Pile<T> {
+    const CHUNK: usize = 512;
+
+    pub fn len(&self) -> usize {
+        self.full.len() * Self::CHUNK + self.last.len()
+    }
+
+    pub fn push(&mut self, item: T) {
+        if self.last.len() == Self::CHUNK {
+            self.full.push(std::mem::replace(&mut self.last, Vec::with_capacity(Self::CHUNK)));
+        }
+        self.last.push(item);
+    }
+}
+
+impl<T> std::ops::Index<usize> for Pile<T> {
+    type Output = T;
+
+    fn index(&self, position: usize) -> &T {
+        &self.full.get(position / Self::CHUNK).unwrap_or(&self.last)[position % Self::CHUNK]
     }
 }

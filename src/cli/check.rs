@@ -1,8 +1,6 @@
 //! `dialint [check]`.
 
 use std::io;
-use std::num::NonZeroUsize;
-use std::thread::available_parallelism;
 
 use anyhow::Result;
 
@@ -29,11 +27,6 @@ pub fn run(arguments: &Check) -> Result<u8> {
         },
         progress.clone(),
     );
-    // Asking for the number of cores reads several files, which is much for one small input.
-    let threads = common
-        .jobs
-        .map(NonZeroUsize::get)
-        .unwrap_or_else(|| if jobs.len() == 1 { 2 } else { available_parallelism().map_or(1, NonZeroUsize::get) });
-    let written = parallel::judge_all(&jobs, threads, &progress, |input, message| console.deliver(input, message));
+    let written = parallel::judge_all(&jobs, common.jobs, &progress, |input, message| console.deliver(input, message));
     Ok(console.finish(written))
 }

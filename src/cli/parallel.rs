@@ -4,13 +4,15 @@
 //! waits, which bounds the memory.
 
 use std::io;
+use std::num::NonZeroUsize;
 use std::sync::mpsc::{self, SyncSender};
 use std::thread;
 
 use super::jobs::Job;
-use super::pipeline::{self, Message, STACK_BYTES, Threads};
+use super::pipeline::{self, Message, Threads};
 use super::progress::Progress;
 use crate::monitor::Event;
+use crate::notation::STACK_BYTES;
 
 const LONGEST_RUN: usize = 64;
 const PARCEL_MESSAGES: usize = 256;
@@ -24,22 +26,21 @@ struct Parcel<'a> {
 
 pub fn judge_all(
     jobs: &[Job],
-    threads: usize,
+    asked: Option<NonZeroUsize>,
     progress: &Progress,
     deliver: impl Fn(&str, &Message) -> io::Result<()>,
 ) -> io::Result<()> {
+    let in_turn = |each| {
+        jobs.iter()
+            .try_for_each(|job| pipeline::judge(job, progress, each, &mut |message| deliver(&job.name, &message)))
+    };
+    if jobs.len() == 1 {
+        return in_turn(Threads::AllItsOwn(asked));
+    }
+    let threads = Threads::AllItsOwn(asked).count();
     // Standard input can be read only once, and somebody may be waiting on what it brings.
-    if threads == 1 || jobs.len() == 1 || jobs.iter().any(|job| job.source.path().is_none()) {
-        let each = if threads == 1 {
-            Threads::One
-        } else if jobs.len() == 1 {
-            Threads::AllItsOwn
-        } else {
-            Threads::Two
-        };
-        return jobs
-            .iter()
-            .try_for_each(|job| pipeline::judge(job, progress, each, &mut |message| deliver(&job.name, &message)));
+    if threads == 1 || jobs.iter().any(|job| job.source.path().is_none()) {
+        return in_turn(if threads == 1 { Threads::One } else { Threads::Two });
     }
     let workers = threads.min(jobs.len());
     let runs = || jobs.chunks((jobs.len() / (workers * 16)).clamp(1, LONGEST_RUN));

@@ -1,6 +1,7 @@
 //! Takes one input from its bytes to its events. A large file is read and parsed on one thread while another judges.
 
 use std::io::{self, Read};
+use std::num::NonZeroUsize;
 use std::sync::{Arc, mpsc};
 use std::thread;
 
@@ -9,24 +10,37 @@ use super::progress::Progress;
 use super::settings::Plan;
 use crate::input::Item;
 use crate::monitor::{Event, Judge};
-use crate::notation::InputError;
+use crate::notation::{InputError, STACK_BYTES};
 
 /// Below this size a second thread costs more than it saves.
 const LARGE_FILE_BYTES: u64 = 256 << 10;
 const BATCHES: usize = 4;
 /// How much a judge is given at once, when it gains by that.
-const BATCHES_AT_ONCE: usize = 32;
+const BATCHES_AT_ONCE: usize = 12;
 const BYTES_AT_ONCE: usize = 2 << 20;
 
-/// Enough for the deepest nesting that the notation admits, also in a debug build.
-pub const STACK_BYTES: usize = 8 << 20;
+/// The reader, and the statements that cannot wait, keep more threads than this from being of use on one input.
+const MOST_JUDGES: usize = 4;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Threads {
     One,
     Two,
-    /// Two, for the only input of the run.
-    AllItsOwn,
+    /// For the only input of the run: as many as were asked for, or else one for each core.
+    AllItsOwn(Option<NonZeroUsize>),
+}
+
+impl Threads {
+    /// Asking for the number of cores reads several files, so it is left until an input proves large.
+    pub fn count(self) -> usize {
+        match self {
+            Threads::One => 1,
+            Threads::Two => 2,
+            Threads::AllItsOwn(asked) => {
+                asked.or_else(|| thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get)
+            }
+        }
+    }
 }
 
 pub enum Message {
@@ -78,8 +92,9 @@ pub fn judge(job: &Job, progress: &Progress, threads: Threads, deliver: Deliver<
     let mut judge = Judge::new(Arc::clone(&plan.options));
     let mut relay =
         Relay { deliver, delivered: Ok(()), unflushed: opened.size.is_none(), skips_errors: plan.reading.live };
-    let left_out = if threads != Threads::One && opened.size.is_some_and(|size| size >= LARGE_FILE_BYTES) {
-        read_ahead(job, &plan, text, &mut judge, &mut relay)?
+    let count = if opened.size.is_some_and(|size| size >= LARGE_FILE_BYTES) { threads.count() } else { 1 };
+    let left_out = if count > 1 {
+        read_ahead(job, &plan, text, &mut judge, count.min(MOST_JUDGES), &mut relay)?
     } else {
         let mut statements = plan.reading.statements(&job.source, text);
         let complete = statements.all(|statement| {
@@ -103,7 +118,7 @@ pub fn judge(job: &Job, progress: &Progress, threads: Threads, deliver: Deliver<
         None => judge.abandon(&mut |event| relay.send(Message::Event(event))),
     }
     // Freeing a great many sessions takes a while, and the process is about to end.
-    if threads == Threads::AllItsOwn {
+    if matches!(threads, Threads::AllItsOwn(_)) {
         std::mem::forget(judge);
     }
     relay.delivered
@@ -115,6 +130,7 @@ fn read_ahead(
     plan: &Plan,
     text: Box<dyn Read + Send>,
     judge: &mut Judge,
+    judges: usize,
     relay: &mut Relay<'_>,
 ) -> io::Result<Option<u64>> {
     // The reader fills only the batches that it is sent. That bounds the memory, and frees each statement on the thread
@@ -149,7 +165,7 @@ fn read_ahead(
                 };
                 held.push(batch);
             }
-            let fed = judge.feed_all(held.iter().flatten(), &mut |event| relay.send(Message::Event(event)));
+            let fed = judge.feed_all(held.iter().flatten(), judges, &mut |event| relay.send(Message::Event(event)));
             if !relay.goes_on(fed) || held.is_empty() {
                 break held.is_empty();
             }

@@ -33,20 +33,21 @@ pub fn run(Trace { paths, session, format, common }: &Trace) -> Result<u8> {
     let console =
         Console::open(format.reporter(common.color.palette(&io::stdout())), common, voice, Progress::default());
     let found = Cell::new(false);
-    let mut written = parallel::judge_all(&jobs, 1, &Progress::default(), |input, message| {
-        if let (Some(wanted), Message::Event(event)) = (session, message) {
-            let name = match event {
-                Event::Finding(finding) => finding.session(),
-                Event::Act(record) => record.session.as_deref(),
-                Event::Session(record) => record.session.as_deref(),
-            };
-            if name != Some(wanted) {
-                return Ok(());
+    let mut written =
+        parallel::judge_all(&jobs, Some(std::num::NonZeroUsize::MIN), &Progress::default(), |input, message| {
+            if let (Some(wanted), Message::Event(event)) = (session, message) {
+                let name = match event {
+                    Event::Finding(finding) => finding.session(),
+                    Event::Act(record) => record.session.as_deref(),
+                    Event::Session(record) => record.session.as_deref(),
+                };
+                if name != Some(wanted) {
+                    return Ok(());
+                }
+                found.set(true);
             }
-            found.set(true);
-        }
-        console.deliver(input, message)
-    });
+            console.deliver(input, message)
+        });
     if let Some(wanted) = session.as_ref().filter(|_| !found.get()) {
         written = written.and_then(|()| console.deliver("", &Message::Error(no_such_session(wanted))));
     }

@@ -127,7 +127,10 @@ impl<G: Game> Dialogue for Running<G> {
         let Some(kind) = book.act_index(&turn.act.kind) else {
             return Err(referee.stops(&UNKNOWN_ACT, || unknown_act(book, turn.act)));
         };
-        check_parties(book, game.pair(context), turn.act, referee)?;
+        let pair = game.pair(context);
+        if !is_between(pair, turn.act) {
+            check_parties(book, pair, turn.act, referee)?;
+        }
         let mut play = game.read(context, turn, kind).map_err(|stop| match stop {
             Stop::BadContent(objection) => referee.stops(&BAD_CONTENT, || *objection),
             stop => stop,
@@ -184,7 +187,13 @@ fn after_end(book: &Rulebook, act: &Act, closing: &Cite, outcome: Outcome) -> Ob
         .on_whole_act()
 }
 
+/// Whether the act is from one of the pair to the other, as nearly all are.
 #[inline]
+fn is_between(pair: Option<&[Agent; 2]>, act: &Act) -> bool {
+    let (Some([one, other]), [hearer]) = (pair, &act.addressees[..]) else { return false };
+    (act.speaker == *one && hearer == other) || (act.speaker == *other && hearer == one)
+}
+
 fn check_parties(book: &Rulebook, pair: Option<&[Agent; 2]>, act: &Act, referee: &mut Referee<'_>) -> Result<(), Stop> {
     const OWN_SESSION: &str = "give each dialogue a session of its own, or use `--classify`";
     let speaker = &act.speaker;

@@ -32,22 +32,24 @@ impl<'a> Turn<'a> {
     }
 
     /// The content, if there is one. A rider that the act does not take is bad content, never ignored.
+    #[inline]
     pub fn content(&self, takes: Takes) -> Result<Option<&'a Formula>, Stop> {
-        let act = self.act;
-        if act.riders.is_some() {
-            let riders = [
-                ("because", act.because().is_some() && takes != Takes::Because),
-                ("when", act.when().is_some() && takes != Takes::WhenAndBy),
-                ("by", act.by().is_some() && !matches!(takes, Takes::By | Takes::WhenAndBy)),
-            ];
-            if let Some((word, _)) = riders.into_iter().find(|(_, unwanted)| *unwanted) {
-                return Err(Stop::bad_content(
-                    format!("`{}` takes no `{word}` in this game", act.kind),
-                    "leave it out",
-                ));
-            }
+        if self.act.riders.is_some() {
+            self.check_riders(takes)?;
         }
-        Ok(act.content.as_ref())
+        Ok(self.act.content.as_ref())
+    }
+
+    fn check_riders(&self, takes: Takes) -> Result<(), Stop> {
+        let act = self.act;
+        let riders = [
+            ("because", act.because().is_some() && takes != Takes::Because),
+            ("when", act.when().is_some() && takes != Takes::WhenAndBy),
+            ("by", act.by().is_some() && !matches!(takes, Takes::By | Takes::WhenAndBy)),
+        ];
+        riders.into_iter().find(|(_, unwanted)| *unwanted).map_or(Ok(()), |(word, _)| {
+            Err(Stop::bad_content(format!("`{}` takes no `{word}` in this game", act.kind), "leave it out"))
+        })
     }
 
     pub fn no_content(&self) -> Result<(), Stop> {
@@ -55,12 +57,16 @@ impl<'a> Turn<'a> {
         self.act.content.as_ref().map_or(Ok(()), |_| Err(refusal()))
     }
 
+    #[inline]
     pub fn required_content(&self, takes: Takes, example: &str) -> Result<&'a Formula, Stop> {
-        self.content(takes)?.ok_or_else(|| {
-            let Act { kind, speaker, .. } = self.act;
-            let help = format!("write `{kind}({speaker}, {}, {example})`", self.act.hearer());
-            Stop::bad_content(format!("{speaker}'s `{kind}` has no content"), help)
-        })
+        self.content(takes)?.ok_or_else(|| self.lacks_content(example))
+    }
+
+    #[cold]
+    fn lacks_content(&self, example: &str) -> Stop {
+        let Act { kind, speaker, .. } = self.act;
+        let help = format!("write `{kind}({speaker}, {}, {example})`", self.act.hearer());
+        Stop::bad_content(format!("{speaker}'s `{kind}` has no content"), help)
     }
 }
 

@@ -35,7 +35,7 @@ pub trait Statements: Iterator<Item = Item> {
     /// Replaces a batch with the next statements, up to the first error, and says whether there may be more.
     /// Each old statement is freed just as a new one needs its memory, which is the allocator's fastest case.
     fn refill(&mut self, batch: &mut Vec<Item>) -> bool {
-        const BATCH_STATEMENTS: usize = 384;
+        const BATCH_STATEMENTS: usize = 1024;
         const BATCH_BYTES: usize = 64 << 10;
         let (mut count, mut bytes, mut goes_on) = (0, 0, true);
         while goes_on && count < BATCH_STATEMENTS && bytes < BATCH_BYTES {

@@ -22,7 +22,7 @@ pub use session::Mode;
 use session::{Frame, Heard, Ruling, Session};
 use units::Units;
 
-use crate::collections::Map;
+use crate::collections::IndexMap;
 use crate::games::rules::{EMPTY_TRANSCRIPT, LONE_ACTS};
 use crate::games::{Environment, Level, Objection, Premise, Rule, SharedGame, Text};
 use crate::logic::Name;
@@ -41,7 +41,8 @@ fn name_of(key: &str) -> Option<Name> {
 pub struct Judge {
     options: Arc<Options>,
     preamble: Preamble,
-    sessions: Map<Name, Box<Session>>,
+    /// Those under way at one time mostly began at one time, and so lie together in memory.
+    sessions: IndexMap<Name, Session>,
     /// The `session NAME` that is in force.
     block: Option<Name>,
     /// The rules that a comment has allowed for the next act.
@@ -59,6 +60,14 @@ struct Preamble {
     givens: Vec<Premise>,
     environment: Arc<Environment>,
     late_utilities: Vec<Premise>,
+}
+
+impl Preamble {
+    #[inline]
+    fn frame<'a>(&'a self, options: &'a Options) -> Frame<'a> {
+        let Preamble { environment, late_utilities, game, .. } = self;
+        Frame { options, environment, late_utilities, game: game.as_ref(), allowed: &[], ban: None }
+    }
 }
 
 #[derive(Default)]
@@ -83,7 +92,7 @@ impl Judge {
         Judge {
             options,
             preamble,
-            sessions: Map::default(),
+            sessions: IndexMap::default(),
             block: None,
             allowed: Vec::new(),
             census: Census::default(),
@@ -127,7 +136,7 @@ impl Judge {
     fn session(&mut self, key: Name) -> &mut Session {
         self.sessions.entry(key).or_insert_with(|| {
             self.census.sessions_seen += 1;
-            Box::new(Session::new(self.census.sessions_seen, self.preamble.units))
+            Session::new(self.census.sessions_seen, self.preamble.units)
         })
     }
 
@@ -182,7 +191,7 @@ impl Judge {
                 Arc::new(self.preamble.environment.extended(std::mem::take(&mut self.preamble.givens)));
         }
         let id = if let Body::Message(id, _) = &written.statement.body { Some(id) } else { None };
-        let block = self.block.clone();
+        let block = written.statement.session.is_none().then(|| self.block.clone()).flatten();
         match written.statement.session.as_ref().or(block.as_ref()).or(id) {
             None if self.options.classify => self.act_unsorted(written, act, mode, sink),
             name => self.act_in(name.map_or(UNNAMED, Name::as_str), written, act, mode, sink).map(drop),
@@ -205,11 +214,10 @@ impl Judge {
             self.census.first_act.get_or_insert_with(|| written.place.clone());
             self.allowed.clear();
         }
-        let ruling = match (heard, self.options.narrate) {
-            (Heard::Quietly, _) => return Ok(true),
-            (Heard::Ruled(ruling), _) => *ruling,
-            (Heard::Unjudged, true) if let Some(session) = self.sessions.get(key) => session.unjudged(mode),
-            (Heard::Unjudged, _) => return Ok(false),
+        let ruling = match heard {
+            Heard::Quietly => return Ok(true),
+            Heard::Unjudged => return Ok(false),
+            Heard::Ruled(ruling) => *ruling,
         };
         if mode == Mode::Play && self.options.ban_after.is_some() {
             self.sanctions.count(&ruling, &act.speaker, &written.place);
@@ -223,18 +231,12 @@ impl Judge {
     #[inline]
     fn rule(&mut self, key: &str, written: &Written, act: &Act, mode: Mode) -> Result<Heard, InputError> {
         let Judge { options, preamble, sessions, allowed, census, sanctions, .. } = self;
-        let frame = Frame {
-            options,
-            environment: &preamble.environment,
-            late_utilities: &preamble.late_utilities,
-            game: preamble.game.as_ref(),
-            allowed,
-            ban: options.ban_after.and_then(|limit| sanctions.ban(&act.speaker, limit)),
-        };
+        let ban = options.ban_after.and_then(|limit| sanctions.ban(&act.speaker, limit));
+        let frame = Frame { allowed, ban, ..preamble.frame(options) };
         let mut fresh = None;
         let session = match sessions.get_mut(key) {
             Some(session) => session,
-            None => fresh.insert(Box::new(Session::new(census.sessions_seen + 1, preamble.units))),
+            None => fresh.insert(Session::new(census.sessions_seen + 1, preamble.units)),
         };
         let ruling = session.judge(&frame, written, act, mode)?;
         if mode == Mode::Play {
@@ -252,7 +254,7 @@ impl Judge {
 
     fn end(&mut self, key: &str, sink: Sink<'_>) {
         self.classes.forget(key);
-        if let Some(mut session) = self.sessions.remove(key) {
+        if let Some(mut session) = self.sessions.swap_remove(key) {
             report_end(key, &mut session, &self.options, sink);
         }
     }

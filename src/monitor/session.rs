@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::event::{Finding, SessionRecord, Verdict};
 use super::options::Options;
 use super::sanctions::Record;
-use super::units::Units;
+use super::units::{Units, has_units};
 use crate::games::rules::{BANNED, UNDECIDED, UNFINISHED, UNKNOWN_ACT};
 use crate::games::{
     Call, Change, Chronicle, Dialogue, Environment, Level, Objection, Outcome, Outlook, Premise, Referee, Rule,
@@ -103,11 +103,8 @@ impl Session {
     }
 
     /// Whether this act is sure to be no input error, whatever acts without units come before it.
-    pub fn cannot_refuse(&self, written: &Written, act: &Act) -> bool {
-        (self.reasons || matches!(self.stage, Stage::Stopped(..)))
-            && written.currency.is_none()
-            && act.time.is_none()
-            && act.riders.is_none()
+    pub fn cannot_refuse(&self, written: &Written) -> bool {
+        (self.reasons || matches!(self.stage, Stage::Stopped(..))) && !has_units(written)
     }
 
     pub fn verdict(&self) -> Verdict {
@@ -150,7 +147,11 @@ impl Session {
             }),
             Stage::Stopped(..) => {
                 self.acts += u64::from(mode == Mode::Play);
-                return Ok(Heard::Unjudged);
+                return Ok(if frame.options.narrate {
+                    Heard::Ruled(Box::new(self.unjudged(mode)))
+                } else {
+                    Heard::Unjudged
+                });
             }
         };
         if played.is_ok()
@@ -195,7 +196,7 @@ impl Session {
     }
 
     /// What is said of an act that comes after one that could not be decided.
-    pub fn unjudged(&self, mode: Mode) -> Ruling {
+    fn unjudged(&self, mode: Mode) -> Ruling {
         let number = self.acts + u64::from(mode == Mode::Try);
         let calls = vec![undecided(&format!("act {number}"), "an earlier act of its session could not")];
         Ruling {

@@ -12,10 +12,19 @@ pub struct Units {
     date_deadline: bool,
 }
 
+#[inline]
+pub fn has_units(written: &Written) -> bool {
+    written.currency.is_some() || written.statement.act().is_some_and(|act| act.time.is_some() || act.by().is_some())
+}
+
 impl Units {
     /// The units once `written` is taken in.
     #[inline]
-    pub fn with(mut self, written: &Written) -> Result<Units, InputError> {
+    pub fn with(self, written: &Written) -> Result<Units, InputError> {
+        if has_units(written) { self.with_those_of(written) } else { Ok(self) }
+    }
+
+    fn with_those_of(mut self, written: &Written) -> Result<Units, InputError> {
         if let Some(currency) = written.currency
             && let Some(earlier) = self.currency.replace(currency).filter(|&earlier| earlier != currency)
         {

@@ -26,7 +26,7 @@ pub use statement::{
     Act, Agent, Body, Given, Role, Statement, Written, distinct, folded, lowercase, normalized, same_name,
 };
 pub use tokens::{MAX_DEPTH, range_in};
-pub use window::{MAX_STATEMENT_BYTES, Window, is_line_end, read_failure};
+pub use window::{MAX_STATEMENT_BYTES, STACK_BYTES, Window, is_line_end, read_failure};
 
 #[cfg(test)]
 mod tests;

@@ -34,38 +34,35 @@ const IN_WORD: [bool; 256] = {
 };
 
 struct Cursor<'a> {
-    text: &'a str,
-    offset: usize,
+    rest: &'a str,
 }
 
 impl<'a> Cursor<'a> {
     #[inline(always)]
     fn peek(&self) -> u8 {
-        self.text.as_bytes().get(self.offset).copied().unwrap_or(0)
+        self.rest.as_bytes().first().copied().unwrap_or(0)
     }
 
     #[inline(always)]
-    fn eat(&mut self, byte: u8) -> bool {
-        let found = self.peek() == byte;
-        self.offset += usize::from(found);
-        found
+    fn eat(&mut self, sign: char) -> bool {
+        self.rest.strip_prefix(sign).map(|rest| self.rest = rest).is_some()
     }
 
     /// A sign, and the one space that may follow it.
     #[inline(always)]
-    fn separator(&mut self, sign: u8) -> Option<()> {
-        self.eat(sign).then(|| _ = self.eat(b' '))
+    fn separator(&mut self, sign: char) -> Option<()> {
+        self.eat(sign).then(|| _ = self.eat(' '))
     }
 
     #[inline(always)]
     fn word(&mut self) -> Option<&'a str> {
-        let (bytes, start) = (self.text.as_bytes(), self.offset);
-        let mut end = start;
+        let (bytes, mut end) = (self.rest.as_bytes(), 0);
         while end < bytes.len() && IN_WORD[usize::from(bytes[end])] {
             end += 1;
         }
-        self.offset = end;
-        (end > start).then(|| &self.text[start..end])
+        let word;
+        (word, self.rest) = self.rest.split_at_checked(end)?;
+        (end > 0).then_some(word)
     }
 
     /// A number, a constant or a variable; or else the name of a compound, with its bracket passed.
@@ -73,12 +70,12 @@ impl<'a> Cursor<'a> {
     fn leaf(&mut self, asking: bool) -> Option<Result<Term, &'a str>> {
         let first = self.peek();
         if first.is_ascii_digit() {
-            let (rest, value) = short_decimal(self.text.get(self.offset..)?)?;
-            self.offset = self.text.len() - rest.len();
+            let value;
+            (self.rest, value) = short_decimal(self.rest)?;
             return Some(Ok(Term::number(value)));
         }
         let word = self.word()?;
-        Some(match self.eat(b'(') {
+        Some(match self.eat('(') {
             true => Err(word),
             false if first.is_ascii_lowercase() && !(asking && is_asked(word)) => Ok(Term::Constant(Name::new(word))),
             false => Ok(Term::Variable(Variable::named(word))),
@@ -87,13 +84,13 @@ impl<'a> Cursor<'a> {
 
     fn arguments(&mut self, asking: bool) -> Option<Box<[Term]>> {
         let first = self.term(asking)?;
-        if self.eat(b')') {
+        if self.eat(')') {
             return Some(Box::new([first]));
         }
         let mut terms = Vec::with_capacity(2);
         terms.push(first);
-        while !self.eat(b')') {
-            self.separator(b',')?;
+        while !self.eat(')') {
+            self.separator(',')?;
             terms.push(self.term(asking)?);
         }
         Some(terms.into_boxed_slice())
@@ -110,48 +107,52 @@ impl<'a> Cursor<'a> {
     /// A content that starts with one of the words of logic is left to the full parser.
     #[inline(always)]
     fn content(&mut self, asking: bool) -> Option<Term> {
-        let start = Cursor { ..*self }.word()?;
-        let is_logical =
-            || ["not", "true", "false", "forall", "exists"].iter().any(|keyword| keyword.eq_ignore_ascii_case(start));
-        if is_asked(start) || (matches!(self.peek() | 0x20, b'n' | b't' | b'f' | b'e') && is_logical()) {
-            None
-        } else {
-            self.term(asking)
+        let is_special = |start: &str| {
+            is_asked(start)
+                || ["not", "true", "false", "forall", "exists"]
+                    .iter()
+                    .any(|keyword| keyword.eq_ignore_ascii_case(start))
+        };
+        let term = self.term(asking)?;
+        match &term {
+            Term::Constant(name) | Term::Compound(name, _) | Term::Variable(Variable { name, .. })
+                if is_special(name) =>
+            {
+                None
+            }
+            _ => Some(term),
         }
     }
 }
 
-/// The act at the front of `bytes`, if it is plain and has arrived whole.
+/// The act at the front of `text`, if it is plain and has arrived whole.
 #[inline(always)]
-pub fn act(bytes: &[u8]) -> Option<Plain> {
-    let bytes = &bytes[..bytes.len().min(LONGEST)];
-    let line = &bytes[..memchr::memchr(b'\n', bytes).map_or(bytes.len(), |end| end + 1)];
-    let mut cursor = Cursor { text: str::from_utf8(line).ok()?, offset: 0 };
+pub fn act(text: &str) -> Option<Plain> {
+    let text = text.split_at_checked(text.len().min(LONGEST))?.0;
+    let mut cursor = Cursor { rest: text };
+    let offset = |cursor: &Cursor<'_>| text.len() - cursor.rest.len();
     let (mut session, mut start, mut kind) = (None, 0, cursor.word()?);
-    if kind == "session" && cursor.eat(b' ') {
+    if kind == "session" && cursor.eat(' ') {
         session = Some(Name::new(cursor.word()?));
-        cursor.separator(b':')?;
-        (start, kind) = (cursor.offset, cursor.word()?);
+        cursor.separator(':')?;
+        (start, kind) = (offset(&cursor), cursor.word()?);
     }
-    if matches!(kind, "m" | "given")
-        || !kind.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'_')
-        || !cursor.eat(b'(')
-    {
+    // In a word, what sorts below `_` is a digit or a capital.
+    if matches!(kind, "m" | "given") || kind.bytes().any(|byte| byte < b'_') || !cursor.eat('(') {
         return None;
     }
     let speaker = cursor.word()?;
-    cursor.separator(b',')?;
-    let (addressee, has_content) = (cursor.word()?, cursor.separator(b',').is_some());
-    let content_start = cursor.offset;
+    cursor.separator(',')?;
+    let (addressee, has_content) = (cursor.word()?, cursor.separator(',').is_some());
+    let content_start = offset(&cursor);
     let content = if has_content { Some(Formula::Atom(cursor.content(asks(kind))?)) } else { None };
-    let length = cursor.eat(b')').then_some(cursor.offset)?;
-    let terminator = match line[length..] {
+    let length = cursor.eat(')').then_some(offset(&cursor))?;
+    let terminator = match cursor.rest.as_bytes() {
         [b';', ..] | [b'.', b'\n' | b'\r' | b' ', ..] => true,
         [b'\n' | b'\r', ..] => false,
         _ => return None,
     };
-    let (speaker, addressee) =
-        (Agent::from_normalized(Name::new(speaker)), Agent::from_normalized(Name::new(addressee)));
+    let (speaker, addressee) = (Agent::from_ascii(speaker), Agent::from_ascii(addressee));
     let act = Act {
         kind: Name::new(kind),
         speaker,
@@ -167,6 +168,6 @@ pub fn act(bytes: &[u8]) -> Option<Plain> {
 /// The content that is the whole of `text`, if it is plain.
 #[inline]
 pub fn content(text: &str, kind: &str) -> Option<Formula> {
-    let mut cursor = Cursor { text: Some(text).filter(|text| text.len() <= LONGEST)?, offset: 0 };
-    cursor.content(asks(kind)).filter(|_| cursor.offset == text.len()).map(Formula::Atom)
+    let mut cursor = Cursor { rest: Some(text).filter(|text| text.len() <= LONGEST)? };
+    cursor.content(asks(kind)).filter(|_| cursor.rest.is_empty()).map(Formula::Atom)
 }

@@ -49,19 +49,17 @@ pub fn too_many_digits(text: &str) -> InputError {
 /// The common case, in one pass: few enough digits for a machine word, and no exponent.
 #[inline]
 pub fn short_decimal(input: &str) -> Option<(&str, Decimal)> {
-    let bytes = input.as_bytes();
-    let (mut mantissa, mut point, mut end) = (0_i64, None, 0);
-    loop {
-        match bytes.get(end) {
-            Some(digit @ b'0'..=b'9') if end < 18 => mantissa = mantissa * 10 + i64::from(digit - b'0'),
-            Some(b'.') if point.is_none() && bytes.get(end + 1).is_some_and(u8::is_ascii_digit) => {
-                point = Some(end + 1)
-            }
-            Some(b'0'..=b'9' | b'e' | b'E') => return None,
-            _ => return Some((&input[end..], Decimal::new(mantissa, point.map_or(0, |point| end - point) as u32))),
+    let (bytes, mut mantissa) = (input.as_bytes(), 0_i64);
+    let mut digits_from = |mut end: usize| {
+        while let Some(digit @ b'0'..=b'9') = bytes.get(end) {
+            (mantissa, end) = (mantissa.wrapping_mul(10).wrapping_add(i64::from(digit - b'0')), end + 1);
         }
-        end += 1;
-    }
+        end
+    };
+    let point = digits_from(0);
+    let end = if let [b'.', b'0'..=b'9', ..] = bytes[point..] { digits_from(point + 1) } else { point };
+    let is_short = end <= 18 && !matches!(bytes.get(end), Some(b'e' | b'E'));
+    is_short.then(|| (&input[end..], Decimal::new(mantissa, (end - point).saturating_sub(1) as u32)))
 }
 
 /// An unsigned decimal, perhaps with an exponent, if it can be held without rounding.

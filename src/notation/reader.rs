@@ -75,7 +75,7 @@ impl<R: Read> Reader<R> {
         while let [b' ' | b'\n' | b'\r', ..] = window.bytes() {
             window.consume(1);
         }
-        let Plain { statement, length, mark, terminator } = plain::act(window.bytes())?;
+        let Plain { statement, length, mark, terminator } = plain::act(window.text())?;
         let place = window.place(length, usize::from(terminator)).marking(mark);
         let end = length + usize::from(terminator);
         window.consume_plain(end + usize::from(window.bytes().get(end) == Some(&b'\n')));

@@ -32,24 +32,47 @@ pub fn lowercase(name: &Name) -> Name {
 
 /// A party to a dialogue. It keeps its spelling for messages, and compares without regard to case.
 #[derive(Clone, Debug, Eq)]
-pub struct Agent(Name);
+pub struct Agent {
+    name: Name,
+    /// Its first letters, made small, and its length. Every act compares agents many times, and this mostly decides.
+    initials: u64,
+}
+
+/// How many bytes of a name its initials hold.
+const INITIALS: usize = 7;
+
+#[inline]
+fn initials(name: &str) -> u64 {
+    let start = name.bytes().take(INITIALS);
+    start.fold(0, |packed, byte| packed << 8 | u64::from(byte.to_ascii_lowercase())) << 8 | name.len().min(255) as u64
+}
 
 impl Agent {
     #[inline]
     pub fn new(name: &str) -> Agent {
-        Agent(normalized(name))
+        if name.is_ascii() { Agent::from_ascii(name) } else { Agent::from_normalized(normalized(name)) }
+    }
+
+    #[inline]
+    pub(super) fn from_ascii(name: &str) -> Agent {
+        Agent { initials: initials(name), name: Name::new(name) }
     }
 
     pub(super) fn from_normalized(name: Name) -> Agent {
-        Agent(name)
+        Agent { initials: initials(&lowercase(&name)), name }
+    }
+
+    #[inline]
+    fn is_short(&self) -> bool {
+        usize::from(self.initials as u8) <= INITIALS
     }
 
     pub fn as_str(&self) -> &str {
-        &self.0
+        &self.name
     }
 
     pub fn lowercase(&self) -> Name {
-        lowercase(&self.0)
+        lowercase(&self.name)
     }
 
     /// The constant that stands for this agent in a formula.
@@ -59,7 +82,7 @@ impl Agent {
 }
 
 /// Whether two names differ at most in letter case.
-#[inline(always)]
+#[inline]
 pub fn same_name(one: &str, other: &str) -> bool {
     #[cold]
     fn same_in_small_letters(one: &str, other: &str) -> bool {
@@ -78,14 +101,14 @@ pub fn same_name(one: &str, other: &str) -> bool {
 impl PartialEq for Agent {
     #[inline(always)]
     fn eq(&self, other: &Self) -> bool {
-        same_name(&self.0, &other.0)
+        self.initials == other.initials && (self.is_short() || same_name(&self.name, &other.name))
     }
 }
 
 impl Hash for Agent {
     fn hash<H: Hasher>(&self, state: &mut H) {
-        if self.0.bytes().all(|byte| byte.is_ascii() && !byte.is_ascii_uppercase()) {
-            self.0.hash(state);
+        if self.is_short() {
+            self.initials.hash(state);
         } else {
             self.lowercase().hash(state);
         }

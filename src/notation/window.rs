@@ -8,6 +8,9 @@ use super::place::{InputError, Place, Position};
 
 pub const MAX_STATEMENT_BYTES: usize = 1 << 20;
 
+/// Enough for a thread to handle the deepest nesting that the notation admits, also in a debug build.
+pub const STACK_BYTES: usize = 8 << 20;
+
 /// How much of its line may precede a statement and still be shown with it.
 const LEAD_BYTES: usize = 160;
 const FIRST_READ_BYTES: usize = 8 << 10;
@@ -25,6 +28,8 @@ pub struct Window<R> {
     /// Where `lead` and `start` stand in the input.
     lead_position: Position,
     position: Position,
+    /// A copy of `buffer` from the offset beside it, as far as that is UTF-8. Checking in bulk is far quicker.
+    checked: (usize, String),
     after_carriage_return: bool,
     exhausted: bool,
     failure: Option<io::Error>,
@@ -41,6 +46,7 @@ impl<R: Read> Window<R> {
             filled: 0,
             lead_position: Position::START,
             position: Position::START,
+            checked: (0, String::new()),
             after_carriage_return: false,
             exhausted: false,
             failure: None,
@@ -51,6 +57,23 @@ impl<R: Read> Window<R> {
     #[inline]
     pub fn bytes(&self) -> &[u8] {
         &self.buffer[self.start..self.filled]
+    }
+
+    /// Some of `bytes`, from the start, that are text.
+    #[inline]
+    pub fn text(&mut self) -> &str {
+        if self.start >= self.checked.0 + self.checked.1.len() {
+            self.check_text();
+        }
+        self.checked.1.split_at_checked(self.start - self.checked.0).map_or("", |(_, rest)| rest)
+    }
+
+    #[cold]
+    fn check_text(&mut self) {
+        let bytes = &self.buffer[self.start..self.filled];
+        let valid = str::from_utf8(bytes).or_else(|bad| str::from_utf8(&bytes[..bad.valid_up_to()]));
+        self.checked.0 = self.start;
+        valid.unwrap_or_default().clone_into(&mut self.checked.1);
     }
 
     /// The byte at `offset`. It waits for input only if that byte has not arrived, which keeps pipes live.
@@ -122,6 +145,8 @@ impl<R: Read> Window<R> {
         if self.exhausted {
             return false;
         }
+        self.checked.0 = 0;
+        self.checked.1.clear();
         self.buffer.copy_within(self.lead..self.filled, 0);
         (self.start, self.filled, self.lead) = (self.start - self.lead, self.filled - self.lead, 0);
         let wanted = (self.buffer.len() * 2).clamp(FIRST_READ_BYTES, READ_BYTES).max(self.filled * 2);
@@ -184,7 +209,7 @@ impl<R: Read> Window<R> {
     }
 
     /// The place of the next `length` bytes. Up to `trail` more are kept to be shown.
-    #[inline]
+    #[inline(always)]
     pub fn place(&self, length: usize, trail: usize) -> Place {
         let end = (self.start + length + trail).min(self.filled);
         let lead = self.start - self.lead;

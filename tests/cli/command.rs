@@ -131,6 +131,32 @@ fn the_output_is_the_same_on_any_number_of_threads() {
 }
 
 #[test]
+fn interleaved_sessions_that_reason_are_judged_alike_on_any_number_of_threads() {
+    let rounds = ["question(a, b, gate(F, G))", "inform(b, a, gate(f#, g1))", "inform(b, a, gate(f#, g@))"];
+    let acts = rounds.iter().flat_map(|act| {
+        (0..3000).map(move |n| {
+            format!("session n{n}: {}\n", act.replace('#', &n.to_string()).replace('@', &(n % 2 + 1).to_string()))
+        })
+    });
+    let folder = Folder::new().with("a.lc", format!("given functional gate/2\n{}", acts.collect::<String>()));
+    let alone = folder.run(&["a.lc", "--format", "short", "--jobs", "1"]);
+    assert_eq!(["[contradiction]", "[uninformative]"].map(|rule| alone.out.matches(rule).count()), [1500, 1500]);
+    for threads in ["2", "3", "8"] {
+        assert_eq!(alone, folder.run(&["a.lc", "--format", "short", "--jobs", threads]));
+    }
+}
+
+#[test]
+fn an_explanation_reaches_back_over_thousands_of_acts() {
+    let acts: String =
+        (0..1500).map(|n| format!("question(a, b, gate(f{n}, G))\ninform(b, a, gate(f{n}, g1))\n")).collect();
+    for (flight, act) in [(0, 2), (255, 512), (256, 514), (1499, 3000)] {
+        run(&[], &format!("given functional gate/2\n{acts}inform(b, a, gate(f{flight}, g2))"))
+            .says(1, &[&format!("| inform(b, a, gate(f{flight}, g1))"), &format!("(act {act})")]);
+    }
+}
+
+#[test]
 fn a_fault_of_the_file_system_is_named_and_earlier_findings_stay() {
     let packed = gzip(format!(
         "{SHOES}{}",

@@ -6,7 +6,7 @@
 use smallvec::SmallVec;
 
 use super::grounding::Inbox;
-use crate::collections::{IndexMap, Set};
+use crate::collections::{IndexMap, Pile, Set};
 use crate::games::backdrop::{Backdrop, conflicting_givens, undecided_given};
 use crate::games::questions::{Question, closest_difference};
 use crate::games::turn::Cite;
@@ -73,8 +73,8 @@ pub struct Context {
     pub backdrop: Backdrop,
     pub minds: Vec<Mind>,
     pub parties: IndexMap<Agent, Party>,
-    pub sayings: Vec<Saying>,
-    pub questions: Vec<Asked>,
+    pub sayings: Pile<Saying>,
+    pub questions: Pile<Asked>,
     /// The minds whose theories may hold a statement that was only tried.
     pub drafted: SmallVec<[usize; 2]>,
 }
@@ -88,8 +88,8 @@ impl Context {
             backdrop,
             minds,
             parties: IndexMap::default(),
-            sayings: Vec::new(),
-            questions: Vec::new(),
+            sayings: Pile::default(),
+            questions: Pile::default(),
             drafted: SmallVec::new(),
         };
         for holding in context.backdrop.holdings() {
@@ -209,7 +209,7 @@ impl Context {
 
     /// The question by which a mind holds an issue.
     pub fn asked(&self, mind: usize, issue: Id) -> Option<&Asked> {
-        self.questions.get(self.minds[mind].agenda.label(issue)? as usize)
+        Some(&self.questions[self.minds[mind].agenda.label(issue)? as usize])
     }
 
     pub fn asker(&self, asked: &Asked) -> usize {

@@ -87,10 +87,12 @@ pub enum Move {
 }
 
 impl Context {
+    #[inline]
     fn side_of(&self, agent: &Agent) -> usize {
         usize::from(self.parties.as_ref().is_some_and(|[first, _]| first != agent))
     }
 
+    #[inline(always)]
     fn view<'a>(&'a self, table: &'a Table, speaker: &'a Agent, other: &'a Agent) -> View<'a> {
         let side = self.side_of(speaker);
         View {
@@ -181,11 +183,13 @@ impl Game for Negotiation {
         let theirs = table.standing[1 - side].as_ref().map(|standing| &standing.offer);
         let agreed = match play {
             Move::Propose(offer) => {
-                if let Some(old) = &table.standing[side] {
-                    chronicle.loss(Some(speaker), "offer", &old.offer);
-                }
-                if let Some(change) = chronicle.gain(Some(speaker), "offer", &offer) {
-                    change.value = context.valuation.plotted_value(speaker, &offer);
+                if chronicle.is_kept() {
+                    if let Some(old) = &table.standing[side] {
+                        chronicle.loss(Some(speaker), "offer", &old.offer);
+                    }
+                    if let Some(change) = chronicle.gain(Some(speaker), "offer", &offer) {
+                        change.value = context.valuation.plotted_value(speaker, &offer);
+                    }
                 }
                 context.valuation.note_made(&offer);
                 if theirs != Some(&offer) {
@@ -248,6 +252,7 @@ impl Game for Negotiation {
     }
 }
 
+#[inline]
 fn check_proposal(view: &View<'_>, offer: &Offer, referee: &mut Referee<'_>) -> Result<(), Stop> {
     if let Some(own) = view.own {
         if view.must_wait {

@@ -21,7 +21,7 @@ pub(super) struct View<'a> {
 }
 
 impl View<'_> {
-    #[inline]
+    #[inline(always)]
     pub fn compare(&self, offer: &Offer, other: &Offer) -> Result<Option<Ordering>, Stop> {
         self.valuation.compare(self.speaker, self.role, offer, other)
     }

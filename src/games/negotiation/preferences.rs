@@ -75,6 +75,10 @@ impl Preferences {
         self.roles.get(agent).map_or(&[], Vec::as_slice)
     }
 
+    pub fn is_silent(&self) -> bool {
+        self.common.is_none() && self.personal.is_empty()
+    }
+
     #[inline]
     pub fn speaks_of(&self, agent: &Agent) -> bool {
         self.common.is_some() || (!self.personal.is_empty() && self.personal.contains_key(agent))

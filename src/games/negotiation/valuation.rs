@@ -21,16 +21,19 @@ pub struct Offer(Term);
 /// The arguments of `price(..)`, in any letter case.
 #[inline]
 fn price_arguments(term: &Term) -> Option<&[Term]> {
-    term.as_call().filter(|(name, _)| name.eq_ignore_ascii_case("price")).map(|(_, arguments)| arguments)
+    term.as_call()
+        .filter(|(name, _)| *name == "price" || name.eq_ignore_ascii_case("price"))
+        .map(|(_, arguments)| arguments)
+}
+
+#[inline]
+fn price_in(term: &Term) -> Option<Decimal> {
+    if let Some([amount]) = price_arguments(term) { amount.as_number() } else { term.as_number() }
 }
 
 impl Offer {
-    #[inline]
     pub fn new(term: &Term) -> Offer {
-        match price_arguments(term) {
-            Some([amount]) if let Some(price) = amount.as_number() => Offer(Term::number(price)),
-            _ => Offer(term.clone()),
-        }
+        Offer(price_in(term).map_or_else(|| term.clone(), Term::number))
     }
 
     pub fn term(&self) -> &Term {
@@ -50,39 +53,51 @@ impl fmt::Display for Offer {
 
 const OFFER_HELP: &str = "write `price(40)` or `40`; for other offers, give the speaker a `utility` or `prefers`";
 
-#[inline]
+#[inline(always)]
 pub fn read_offer(content: &Formula) -> Result<Offer, Stop> {
-    if let Some(offer) = content.as_term().map(Offer::new).filter(|offer| offer.price().is_some() || offer.0.is_value())
-    {
-        return Ok(offer);
+    match content.as_term() {
+        Some(term) if let Some(price) = price_in(term) => Ok(Offer(Term::number(price))),
+        Some(term) if term.is_value() => Ok(Offer(term.clone())),
+        _ => Err(no_offer(content)),
     }
-    Err(match content.first_free_variable() {
+}
+
+#[cold]
+fn no_offer(content: &Formula) -> Stop {
+    match content.first_free_variable() {
         Some(variable) => Stop::bad_content(
             format!("the offer `{}` has the variable `{}` in it", brief(content), brief(&variable.name)),
             format!("if it is a name, put it in quotes: '{}'", brief(&variable.name)),
         ),
         None => Stop::bad_content(format!("`{}` is no offer", brief(content)), OFFER_HELP),
-    })
+    }
 }
 
+#[inline]
 fn require_price(offer: &Offer) -> Result<(), Stop> {
+    if offer.price().is_some_and(|price| price.is_sign_positive() && !price.is_zero()) {
+        Ok(())
+    } else {
+        Err(no_price(offer))
+    }
+}
+
+#[cold]
+fn no_price(offer: &Offer) -> Stop {
     let separated = |arguments: &[Term]| match arguments {
         [Term::Constant(digits)] => has_separators(digits),
         _ => arguments.len() > 1 && arguments.iter().all(|part| part.as_number().is_some()),
     };
     match offer.price() {
-        Some(price) if price.is_sign_positive() && !price.is_zero() => Ok(()),
-        Some(price) => Err(Stop::bad_content(
+        Some(price) => Stop::bad_content(
             format!("a price must be above zero, and this is {price}"),
             "to break off, use `withdraw`",
-        )),
-        None if separated(price_arguments(&offer.0).unwrap_or(std::slice::from_ref(&offer.0))) => {
-            Err(Stop::bad_content(
-                "this price is not one number",
-                "write it with a decimal point, not a decimal comma, and with no thousands separator: `price(1040.50)`",
-            ))
-        }
-        None => Err(Stop::bad_content(format!("`{offer}` is no price"), OFFER_HELP)),
+        ),
+        None if separated(price_arguments(&offer.0).unwrap_or(std::slice::from_ref(&offer.0))) => Stop::bad_content(
+            "this price is not one number",
+            "write it with a decimal point, not a decimal comma, and with no thousands separator: `price(1040.50)`",
+        ),
+        None => Stop::bad_content(format!("`{offer}` is no price"), OFFER_HELP),
     }
 }
 
@@ -92,6 +107,8 @@ type RoleSource<'a> = &'a dyn Fn(&Agent) -> SmallVec<[Role; 2]>;
 pub struct Valuation {
     shared: Arc<Environment>,
     own: Option<Box<Own>>,
+    /// Whether the environment has no utility and no preference.
+    shares_no_taste: bool,
     /// The role of side 0, found at the first proposal that needs it.
     first_role: Option<Role>,
 }
@@ -107,22 +124,31 @@ impl Valuation {
     pub fn new(setting: Setting<'_>) -> Valuation {
         let own = (!setting.own.is_empty())
             .then(|| Box::new(Own { preferences: Preferences::of(setting.own), ..Own::default() }));
-        Valuation { shared: Arc::clone(setting.shared), own, first_role: None }
+        Valuation {
+            shared: Arc::clone(setting.shared),
+            own,
+            shares_no_taste: setting.shared.preferences().is_silent(),
+            first_role: None,
+        }
     }
 
     fn layers(&self) -> SmallVec<[&Preferences; 2]> {
         std::iter::once(self.shared.preferences()).chain(self.own.as_ref().map(|own| &own.preferences)).collect()
     }
 
-    #[inline]
     fn speaks_of(&self, agent: &Agent) -> bool {
         self.shared.preferences().speaks_of(agent)
             || self.own.as_ref().is_some_and(|own| own.preferences.speaks_of(agent))
     }
 
     #[inline]
+    fn knows_only_prices(&self) -> bool {
+        self.shares_no_taste && self.own.is_none()
+    }
+
+    #[inline]
     fn goes_by_price(&self, turn: Turn<'_>) -> bool {
-        !turn.act.parties().any(|party| self.speaks_of(party))
+        self.knows_only_prices() || !turn.act.parties().any(|party| self.speaks_of(party))
     }
 
     pub fn role(&self, side: usize) -> Option<Role> {
@@ -204,7 +230,7 @@ impl Valuation {
     }
 
     /// `Greater` if `offer` is better for the agent than `other`; `None` if it cannot compare them.
-    #[inline]
+    #[inline(always)]
     pub fn compare(
         &self,
         agent: &Agent,
@@ -212,7 +238,7 @@ impl Valuation {
         offer: &Offer,
         other: &Offer,
     ) -> Result<Option<Ordering>, Stop> {
-        if self.speaks_of(agent)
+        if !self.knows_only_prices()
             && let Some(order) = self.compare_by_taste(agent, offer, other)?
         {
             return Ok(Some(order));
@@ -226,6 +252,9 @@ impl Valuation {
 
     #[inline(never)]
     fn compare_by_taste(&self, agent: &Agent, offer: &Offer, other: &Offer) -> Result<Option<Ordering>, Stop> {
+        if !self.speaks_of(agent) {
+            return Ok(None);
+        }
         if let (Some(this), Some(that)) = (self.worth(agent, offer)?, self.worth(agent, other)?) {
             return Ok(Some(this.cmp(&that)));
         }
