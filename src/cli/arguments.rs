@@ -31,6 +31,7 @@ pub struct Cli {
 }
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// Check transcripts; this is also what happens with no command
     Check(Check),
@@ -134,7 +135,7 @@ pub struct Convert {
     pub common: Common,
 }
 
-/// What every command that judges a transcript takes.
+// What every command that judges a transcript takes. A doc comment here would replace each command's description.
 #[derive(Args)]
 #[group(skip)]
 pub struct Common {

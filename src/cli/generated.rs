@@ -54,7 +54,8 @@ fn options(command: &clap::Command, main: Option<&clap::Command>) -> String {
 #[test]
 fn the_page_on_the_command_is_current() {
     let paragraph = |text: &str| Block::Paragraph(text.into());
-    let main = Cli::command();
+    let mut main = Cli::command().disable_help_flag(true).disable_help_subcommand(true).disable_version_flag(true);
+    main.build();
     let mut body = roff(&[
         Block::Title("Synopsis".into()),
         paragraph("`dialint` [OPTIONS] [PATH]..."),
