@@ -151,7 +151,7 @@ fn an_explanation_reaches_back_over_thousands_of_acts() {
     let acts: String =
         (0..1500).map(|n| format!("question(a, b, gate(f{n}, G))\ninform(b, a, gate(f{n}, g1))\n")).collect();
     for (flight, act) in [(0, 2), (255, 512), (256, 514), (1499, 3000)] {
-        run(&[], &format!("given functional gate/2\n{acts}inform(b, a, gate(f{flight}, g2))"))
+        run(&[], format!("given functional gate/2\n{acts}inform(b, a, gate(f{flight}, g2))"))
             .says(1, &[&format!("| inform(b, a, gate(f{flight}, g1))"), &format!("(act {act})")]);
     }
 }
