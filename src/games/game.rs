@@ -17,8 +17,8 @@ pub trait Game: Send + Sync + 'static {
     type Context: Send;
     /// An act whose content has been understood.
     type Move;
-    /// Whether its contexts hold theories, and so are large. No act of such a game is ever an input error.
-    const REASONS: bool = true;
+    /// Whether judging an act costs far more than reading it. No act of such a game is ever an input error.
+    const IS_COSTLY: bool = true;
 
     fn rulebook(&self) -> &Rulebook;
 
@@ -94,7 +94,7 @@ pub trait Dialogue: Send {
     ) -> Result<(), Stop>;
     fn declare(&mut self, utility: &Premise) -> Result<(), InputError>;
     fn is_closed(&self) -> bool;
-    fn reasons(&self) -> bool;
+    fn is_costly(&self) -> bool;
     fn outcome(&mut self) -> Result<Outcome, Stop>;
     fn remark(&mut self) -> Option<String>;
     fn outlook(&mut self) -> Result<Outlook, Stop>;
@@ -147,8 +147,8 @@ impl<G: Game> Dialogue for Running<G> {
         self.game.declare(&mut self.context, utility)
     }
 
-    fn reasons(&self) -> bool {
-        G::REASONS
+    fn is_costly(&self) -> bool {
+        G::IS_COSTLY
     }
 
     fn is_closed(&self) -> bool {

@@ -1,6 +1,6 @@
 //! Judges many statements at once, with the same result as one by one.
 //!
-//! A session that reasons has kilobytes of state, and a log that interleaves a thousand of them would miss the
+//! A session of a costly game has kilobytes of state, and a log that interleaves a thousand of them would miss the
 //! processor's caches at every act. So acts are put off, and then judged session by session, on several threads. Only
 //! an act that cannot be an input error is put off: after an error, nothing that follows it has been judged.
 
@@ -87,7 +87,7 @@ impl Share<'_> {
 impl Judge {
     /// Whether a long batch would be judged faster than several short ones.
     pub fn gains_by_long_batches(&self) -> bool {
-        self.census.reasoning_sessions > 1 && self.options.ban_after.is_none()
+        self.census.costly_sessions > 1 && self.options.ban_after.is_none()
     }
 
     fn urgency<'a>(&self, written: &'a Written) -> Urgency<'a> {

@@ -75,7 +75,7 @@ struct Census {
     first_act: Option<Place>,
     sessions_seen: u64,
     sessions_with_acts: u64,
-    reasoning_sessions: u64,
+    costly_sessions: u64,
     acts: u64,
 }
 
@@ -242,7 +242,7 @@ impl Judge {
         if mode == Mode::Play {
             if session.acts == 1 {
                 census.sessions_with_acts += 1;
-                census.reasoning_sessions += u64::from(session.reasons());
+                census.costly_sessions += u64::from(session.is_costly());
             }
             if let Some(session) = fresh {
                 census.sessions_seen += 1;

@@ -75,7 +75,7 @@ pub struct Session {
     verdict: Verdict,
     latest: Position,
     /// Kept here so that it can be asked without touching the game's context.
-    reasons: bool,
+    is_costly: bool,
     stage: Stage,
 }
 
@@ -89,7 +89,7 @@ impl Session {
             units,
             verdict: Verdict::Coherent,
             latest: Position::START,
-            reasons: false,
+            is_costly: false,
             stage,
         }
     }
@@ -98,13 +98,13 @@ impl Session {
         matches!(&self.stage, Stage::Playing(dialogue) if dialogue.is_closed())
     }
 
-    pub fn reasons(&self) -> bool {
-        self.reasons
+    pub fn is_costly(&self) -> bool {
+        self.is_costly
     }
 
     /// Whether this act is sure to be no input error, whatever acts without units come before it.
     pub fn cannot_refuse(&self, written: &Written) -> bool {
-        (self.reasons || matches!(self.stage, Stage::Stopped(..))) && !has_units(written)
+        (self.is_costly || matches!(self.stage, Stage::Stopped(..))) && !has_units(written)
     }
 
     pub fn verdict(&self) -> Verdict {
@@ -179,7 +179,7 @@ impl Session {
             if let Some((game, dialogue)) =
                 opened.filter(|_| stands || verdict == Verdict::Coherent || !frame.options.governs)
             {
-                self.reasons = dialogue.as_ref().is_some_and(|dialogue| dialogue.reasons());
+                self.is_costly = dialogue.as_ref().is_some_and(|dialogue| dialogue.is_costly());
                 self.game = Some(game);
                 self.stage = dialogue.map_or(Stage::Stopped(Outcome::Open, None), Stage::Playing);
             }

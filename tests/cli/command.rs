@@ -147,6 +147,17 @@ fn interleaved_sessions_that_reason_are_judged_alike_on_any_number_of_threads() 
 }
 
 #[test]
+fn interleaved_sessions_of_a_game_file_are_judged_alike_on_any_number_of_threads() {
+    let round = |act: &'static str| (0..3000).map(move |n| format!("session n{n}: propose({act})\n"));
+    let acts: String = ["s, b, 40", "b, s, 30", "s, b, 45"].into_iter().flat_map(round).collect();
+    let folder = Folder::new().with("a.lc", acts).with("a.game", include_str!("../../examples/games/negotiation.game"));
+    let checked = |threads| folder.run(&["a.lc", "--game", "a.game", "--format", "short", "--jobs", threads]);
+    let alone = checked("1");
+    assert_eq!(alone.out.matches("s moved from 40 to 45").count(), 3000);
+    assert_eq!(alone, checked("3"));
+}
+
+#[test]
 fn an_explanation_reaches_back_over_thousands_of_acts() {
     let acts: String =
         (0..1500).map(|n| format!("question(a, b, gate(f{n}, G))\ninform(b, a, gate(f{n}, g1))\n")).collect();

@@ -111,7 +111,7 @@ impl Context {
 impl Game for Negotiation {
     type Context = Context;
     type Move = Move;
-    const REASONS: bool = false;
+    const IS_COSTLY: bool = false;
 
     fn rulebook(&self) -> &Rulebook {
         &self.0

@@ -107,7 +107,6 @@ impl Scripted {
 impl Game for Scripted {
     type Context = Context;
     type Move = Move;
-    const REASONS: bool = false;
 
     fn rulebook(&self) -> &Rulebook {
         &self.book
