@@ -160,6 +160,10 @@ impl Context {
         }
         if repeated.len() == turn.act.addressees.len() {
             referee.fires(&REPEATED_QUESTION, || self.repeated(&repeated))?;
+        } else if !repeated.is_empty() {
+            // Widening a request asks nothing more of those who have it already.
+            let asked: Set<&Parties> = repeated.iter().map(|&number| &self.ledger.entries[number].parties).collect();
+            play.additions.retain(|entry| !asked.contains(&entry.parties));
         }
         let mut seen = Set::default();
         for entry in
