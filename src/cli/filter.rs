@@ -42,10 +42,15 @@ fn govern(job: &Job, console: &Console) -> io::Result<()> {
         let mut passed: Vec<Vec<u8>> = statements.take_heading().into_iter().collect();
         match statement {
             Ok(written) => {
-                let fed = judge.feed(&written, &mut |event| {
-                    blocked |= matches!(&event, Event::Act(record) if !record.passes());
-                    messages.push(Message::Event(event));
-                });
+                // The rest of a blocked record is never passed on, so it must have no effect here either.
+                let fed = if blocked {
+                    Ok(())
+                } else {
+                    judge.feed(&written, &mut |event| {
+                        blocked |= matches!(&event, Event::Act(record) if !record.passes());
+                        messages.push(Message::Event(event));
+                    })
+                };
                 // A comment that allows a rule was not obeyed here, and must not be obeyed further on.
                 blocked |= fed.is_err() || matches!(written.statement.body, Body::Allow(_));
                 messages.extend(fed.err().map(Message::Error));

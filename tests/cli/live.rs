@@ -254,3 +254,12 @@ fn the_governor_passes_records_that_the_game_has_no_part_in_and_no_blocked_one_b
     let (search, stray) = ("(REQUEST :sender a :receiver df)\n", "(REFUSE :sender a :receiver (set b c))\n");
     assert_eq!(run(&["filter", "--from", "acl"], [search, stray, stray].concat()).out, search);
 }
+
+#[test]
+fn a_blocked_record_does_not_end_its_session() {
+    let offer = |rest| format!("{{\"act\": \"propose\", \"from\": \"s\", \"to\": \"b\", \"price\": {rest}}}\n");
+    assert_eq!(
+        run(&["filter", "--from", "jsonl"], ["40", "30, \"end\": true", "50"].map(offer).concat()).out,
+        offer("40")
+    );
+}
