@@ -56,22 +56,17 @@ impl Grammar {
 
     /// A formula in which a comma means `and`: a rule's body, or the inside of grouping brackets.
     pub fn body<'a>(&mut self, input: &'a str) -> Parsed<'a, Formula> {
-        let (mut rest, mut formula) = self.comma_list(input)?;
+        let (mut rest, mut formula) = self.connected(input, Strength::Iff, true)?;
         while let Some(after) = sign(rest, ";").filter(|_| self.prolog) {
-            let (after, next) = self.comma_list(after)?;
+            let (after, next) = self.formula_with_commas(after)?;
             (rest, formula) = (after, formula.or(next));
         }
         Ok((rest, formula))
     }
 
-    fn comma_list<'a>(&mut self, input: &'a str) -> Parsed<'a, Formula> {
-        let (mut rest, mut formula) = self.connected(input, Strength::Iff, true)?;
-        while let Some(after) = sign(rest, ",") {
-            proposition(between(input, rest), &formula)?;
-            let (after, next) = self.operand(after, Strength::Iff, true)?;
-            (rest, formula) = (after, formula.and(next));
-        }
-        Ok((rest, formula))
+    /// A formula in a place where no comma could separate it from anything else.
+    pub fn formula_with_commas<'a>(&mut self, input: &'a str) -> Parsed<'a, Formula> {
+        self.operand(input, Strength::Iff, true)
     }
 
     /// A formula, or a lone term of any kind.
@@ -92,7 +87,10 @@ impl Grammar {
 
     fn connected<'a>(&mut self, input: &'a str, weakest: Strength, commas: bool) -> Parsed<'a, Formula> {
         let (mut rest, mut left) = self.prefixed(space(input), commas)?;
-        while let Some((after, strength)) = connective(rest).filter(|(_, strength)| *strength >= weakest) {
+        let comma = |rest| sign(rest, ",").filter(|_| commas).map(|after| (after, Strength::And));
+        while let Some((after, strength)) =
+            connective(rest).or_else(|| comma(rest)).filter(|(_, strength)| *strength >= weakest)
+        {
             proposition(between(input, rest), &left)?;
             if self.prolog && commas && strength == Strength::Implies && sign(rest, "->").is_some() {
                 return fail(&space(rest)[..2], slips::non_logical("`->` in a body is Prolog's if-then-else"));
@@ -167,8 +165,7 @@ impl Grammar {
         };
         let outer = self.bound.len();
         self.bound.extend(variables.iter().map(|variable| variable.name.clone()));
-        let (rest, inner) = if commas { self.comma_list(scope) } else { self.content(scope) }?;
-        proposition(between(scope, rest), &inner)?;
+        let (rest, inner) = self.operand(scope, Strength::Iff, commas)?;
         self.bound.truncate(outer);
         Ok((rest, Formula::Quantified(quantifier, variables.into(), Box::new(inner))))
     }
@@ -180,8 +177,10 @@ impl Grammar {
         let Some((after, relation)) = relation(rest).or_else(|| self.prolog_is(rest)) else {
             return self.atom(input, rest, left);
         };
+        let evaluates = self.prolog && ["is", "=:=", "=\\="].iter().any(|sign| space(rest).starts_with(sign));
         let (rest, right) = self.term(after)?;
-        if let Some(error) = slips::name_against_number(relation, &left, &right) {
+        let function = || [&left, &right].into_iter().filter(|_| evaluates).find_map(slips::prolog_function);
+        if let Some(error) = function().or_else(|| slips::name_against_number(relation, &left, &right)) {
             return fail(between(input, rest), error);
         }
         Ok((rest, Formula::Comparison(relation, Box::new([left, right]))))
@@ -197,6 +196,12 @@ impl Grammar {
             && let Some(error) = slips::prolog_built_in(&term)
         {
             return fail(token(input), error);
+        }
+        // In `X mod 2 =:= 0` the fault is the operator, and not that `X` is no proposition.
+        if term.as_call().is_none()
+            && let Some((at, error)) = unless_closing(rest).and_then(slips::stray_sign)
+        {
+            return fail(at, error);
         }
         Ok((
             rest,

@@ -13,7 +13,7 @@ use super::tokens::{closing_quote, joined_word, word};
 use crate::logic::{Formula, Kind, Operator, Quantifier, Quantity, Relation, SECONDS_A_DAY, Term, Variable};
 use crate::words::is_unprintable;
 
-const KEYWORDS: [&str; 15] = [
+const KEYWORDS: [&str; 17] = [
     "and",
     "or",
     "not",
@@ -29,6 +29,8 @@ const KEYWORDS: [&str; 15] = [
     "given",
     "mod",
     "rem",
+    "div",
+    "xor",
 ];
 
 fn is_keyword(word: &str) -> bool {
@@ -230,7 +232,9 @@ impl Act {
     fn print(&self, f: &mut Formatter<'_>, id: Option<&str>) -> fmt::Result {
         match id {
             Some(id) => write!(f, "m({}, ", Named(id))?,
-            None if self.kind.starts_with(|c: char| c.is_numeric()) => quote(f, &self.kind).and(f.write_char('('))?,
+            None if self.kind == "m" || self.kind.starts_with(|c: char| c.is_numeric()) => {
+                quote(f, &self.kind).and(f.write_char('('))?
+            }
             None => write!(f, "{}(", Named(&self.kind))?,
         }
         write!(f, "{}, ", Named(self.speaker.as_str()))?;

@@ -109,6 +109,15 @@ pub fn prolog_built_in(atom: &Term) -> Option<InputError> {
     built_in.then(|| non_logical(&format!("`{name}/{}` is built into Prolog", arguments.len())))
 }
 
+pub fn unsupported_arithmetic(name: &str) -> InputError {
+    InputError::new(format!("`{}` is not supported", brief(name))).with_help("the arithmetic operators are `+ - * /`")
+}
+
+/// Prolog would work this out, where we would take it for a name.
+pub fn prolog_function(evaluated: &Term) -> Option<InputError> {
+    evaluated.as_call().map(|(name, _)| unsupported_arithmetic(name))
+}
+
 /// A sign from another language, where ours expects something else.
 pub fn stray_sign(input: &str) -> Option<(&str, InputError)> {
     let first = |length| input.get(..length).unwrap_or(input);
@@ -121,9 +130,8 @@ pub fn stray_sign(input: &str) -> Option<(&str, InputError)> {
         (first(3), non_logical(&format!("`{}` is built into Prolog", first(3))))
     } else if input.starts_with("=>") {
         (first(2), InputError::new("`=>` is no operator").with_help("write `->` for implication, or `>=` for at least"))
-    } else if matches!(word(input).1, "mod" | "rem") {
-        let error = InputError::new(format!("`{}` is not supported", first(3)));
-        (first(3), error.with_help("the arithmetic operators are `+ - * /`"))
+    } else if matches!(word(input).1, "mod" | "rem" | "div" | "xor") {
+        (first(3), unsupported_arithmetic(first(3)))
     } else {
         return None;
     })

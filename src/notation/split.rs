@@ -295,6 +295,9 @@ impl<R: Read> Splitter<R> {
             return Ok(true);
         }
         let body = scan.offset + opener;
+        if !block && self.dialect == Dialect::Knowledge && !expects_more(&self.window.bytes()[..text_end]) {
+            self.refuse_prolog_operator(scan.offset)?;
+        }
         let end = if block { self.block_comment_end(body) } else { self.window.find(body, is_line_end) };
         let Some(end) = end else {
             let error = if block {
@@ -307,6 +310,20 @@ impl<R: Read> Splitter<R> {
         self.note_directive(body, block);
         (scan.before_comment, scan.after_comment, scan.offset) = (text_end, end, end - 1);
         Ok(false)
+    }
+
+    /// After an operand, Prolog reads these signs as operators. Taken for comments, they would hide the rest of a sum.
+    fn refuse_prolog_operator(&mut self, offset: usize) -> Result<(), InputError> {
+        let (Some(first), Some(second)) = (self.window.byte(offset), self.window.byte(offset + 1)) else {
+            return Ok(());
+        };
+        if !matches!((first, second), (b'/', b'/') | (b'#', b'=' | b'<' | b'>' | b'\\')) {
+            return Ok(());
+        }
+        let error = slips::unsupported_arithmetic(&String::from_utf8_lossy(&[first, second]))
+            .with_help("the arithmetic operators are `+ - * /`; inside a clause, start a comment with `%`")
+            .placed(self.marked(offset));
+        Err(self.abandon(offset, error))
     }
 
     fn block_comment_end(&mut self, mut offset: usize) -> Option<usize> {

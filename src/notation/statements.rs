@@ -44,11 +44,11 @@ impl Grammar {
         } else if is_keyword(head, "end", rest) {
             (rest, (Body::End, head))
         } else if let Some(inside) = sign(rest, "(").filter(|_| !head.is_empty()) {
-            self.act(start, head, inside)?
+            self.act(start, head, head.eq_ignore_ascii_case("m"), inside)?
         } else if let Some(Ok((after, kind))) = quotation(start)
             && let Some(inside) = after.strip_prefix('(')
         {
-            self.act(start, &kind, inside)?
+            self.act(start, &kind, false, inside)?
         } else {
             return slips::not_a_statement(start, head, rest);
         };
@@ -59,8 +59,7 @@ impl Grammar {
     }
 
     #[inline]
-    fn act<'a>(&mut self, start: &'a str, head: &str, inside: &'a str) -> Parsed<'a, (Body, &'a str)> {
-        let mediated = head.eq_ignore_ascii_case("m");
+    fn act<'a>(&mut self, start: &'a str, head: &str, mediated: bool, inside: &'a str) -> Parsed<'a, (Body, &'a str)> {
         let help = if mediated { MESSAGE_HELP } else { ACT_HELP };
         let comma = |input: &'a str, wanted| match sign(input, ",") {
             Some(rest) => Ok((rest, ())),
@@ -113,10 +112,10 @@ impl Grammar {
             let next = space(rest);
             let repeated;
             if let Some(after) = keyword(next, "because") {
-                let (after, premises) = self.condition(after)?;
+                let (after, premises) = self.formula_with_commas(after)?;
                 (rest, repeated) = (after, riders.get_or_insert_default().because.replace(premises).is_some());
             } else if let Some(after) = keyword(next, "when") {
-                let (after, condition) = self.condition(after)?;
+                let (after, condition) = self.formula_with_commas(after)?;
                 (rest, repeated) = (after, riders.get_or_insert_default().when.replace(condition).is_some());
             } else if let Some(after) = keyword(next, "by") {
                 let (after, deadline) = self.time(after)?;
@@ -130,16 +129,6 @@ impl Grammar {
             }
         }
         Ok((rest, Content { formula, riders, text: between(input, rest) }))
-    }
-
-    /// Nothing else can follow in an act, so a comma here is `and`.
-    fn condition<'a>(&mut self, input: &'a str) -> Parsed<'a, Formula> {
-        let (mut rest, mut all) = self.formula(input)?;
-        while let Some(after) = sign(rest, ",") {
-            let (after, next) = self.formula(after)?;
-            (rest, all) = (after, all.and(next));
-        }
-        Ok((rest, all))
     }
 
     pub fn time<'a>(&mut self, input: &'a str) -> Parsed<'a, Quantity> {

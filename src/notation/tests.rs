@@ -50,7 +50,7 @@ fn spellings_are_read_alike() {
 
 #[test]
 fn knowledge_is_read_as_prolog() {
-    let text = ":- dynamic p/1.\nwet\n :- rain, cold ; sprinkler.\nn(Y) :- m(X), Y is X + 1. arg(a).arg(b).";
+    let text = ":- dynamic p/1.\nwet\n :- rain, // and\n cold ; sprinkler.\nn(Y) :- m(X), Y is X + 1. arg(a).arg(b).";
     let clean =
         "given ; given rain and cold or sprinkler -> wet; given m(X) and Y = X + 1 -> n(Y); given arg(a); given arg(b)";
     assert_eq!(printed(text, Dialect::Knowledge), clean);
@@ -58,6 +58,11 @@ fn knowledge_is_read_as_prolog() {
         ("p :- \\+ q.", "\\+"),
         ("p :- not(q).", "not(..)"),
         ("p :- q, !.", "cut"),
+        ("p(Y) :- n(X), Y is max(X, 2).", "`max` is not supported"),
+        ("p :- n(X), abs(X) =:= X.", "`abs` is not supported"),
+        ("p(Y) :- n(X), Y is X // 2.", "`//` is not supported"),
+        ("p(Y) :- n(X), Y #= X + 1.", "`#=` is not supported"),
+        ("p :- n(X), X mod 2 =:= 0.", "`mod` is not supported"),
         ("p :- (q -> r ; s).", "if-then-else"),
         ("p(L) :- findall(X, q, L).", "findall/3"),
         ("p([H | T]) :- q(H).", "[Head | Tail]"),
@@ -170,7 +175,7 @@ fn a_statement_is_complete_without_the_byte_after_it() {
 }
 
 fn names() -> impl Strategy<Value = Name> {
-    prop_oneof!["[a-d]{1,3}", "(x|not|by|true|Ann|end|given|7up|a-b|ε|李雷|_)", "[ -~\n\té“’]{1,6}"]
+    prop_oneof!["[a-d]{1,3}", "(x|m|div|not|by|true|Ann|end|given|7up|a-b|ε|李雷|_)", "[ -~\n\té“’]{1,6}"]
         .prop_map(Name::from)
 }
 
