@@ -22,8 +22,10 @@ pub fn run(Convert { path, to, common }: &Convert) -> Result<u8> {
     let is_file = job.source.path().is_some_and(|path| path.is_file());
     let mut convert = || -> Result<io::Result<()>, InputError> {
         for written in job.open()?.1 {
+            let written = written?;
+            converter.refuse_mixed_currencies(&written)?;
             let wrote = converter
-                .write(&mut out, *to, &written?.statement)
+                .write(&mut out, *to, &written.statement)
                 .and_then(|()| if is_file { Ok(()) } else { out.flush() });
             if wrote.is_err() {
                 return Ok(wrote);

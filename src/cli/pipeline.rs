@@ -108,7 +108,7 @@ pub fn judge(job: &Job, progress: &Progress, threads: Threads, deliver: Deliver<
         });
         complete.then(|| statements.left_out())
     };
-    match left_out {
+    match left_out.filter(|_| plan.reading.live || relay.goes_on(judge.check_unused_givens())) {
         Some(left_out) => {
             judge.finish(&mut |event| relay.send(Message::Event(event)));
             if left_out > 0 {

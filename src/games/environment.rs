@@ -6,7 +6,7 @@ use super::backdrop::Knowledge;
 use super::negotiation::Preferences;
 use super::turn::{Cite, Stop};
 use crate::logic::DEFAULT_BUDGET;
-use crate::notation::{Agent, Given, Place, Role};
+use crate::notation::{Agent, Given, InputError, Place, Role};
 
 #[derive(Clone, Debug)]
 pub struct Premise {
@@ -47,6 +47,11 @@ impl Environment {
     pub fn extended(&self, more: Vec<Premise>) -> Environment {
         let premises = self.premises.iter().cloned().chain(more).collect();
         Environment { premises, roles: self.roles.clone(), budget: self.budget, ..Environment::default() }
+    }
+
+    /// Refuses givens that are shown to be inconsistent.
+    pub fn check(&self) -> Result<(), InputError> {
+        if let Err(Stop::Input(error)) = self.knowledge() { Err(error) } else { Ok(()) }
     }
 
     pub(super) fn knowledge(&self) -> Result<&Arc<Knowledge>, Stop> {

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::fmt;
 use std::io::Read;
 
+use jaq_json::Val;
 use serde::de::{Deserializer, IgnoredAny, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
@@ -13,11 +14,12 @@ use super::flat;
 use super::interpreter::Interpreter;
 use super::mapping::Mapper;
 use super::outline::{Nesting, Outline};
-use super::record::{Cell, Field, Record, Value};
+use super::record::{Cell, Field, Record, Value, path};
 use super::{Reading, Records};
 use crate::notation::{
     InputError, MAX_STATEMENT_BYTES, Place, Window, is_line_end, normalized, not_text, range_in, too_deep,
 };
+use crate::words::brief;
 
 /// A document for a mapping, or one that wraps its records, is held in memory whole.
 const MAX_DOCUMENT_BYTES: usize = 64 << 20;
@@ -80,13 +82,44 @@ fn value(raw: &str) -> Result<Option<Value<'_>>, InputError> {
     }))
 }
 
+fn holds_act(value: &Val) -> bool {
+    match value {
+        Val::Arr(items) => items.iter().any(holds_act),
+        Val::Obj(members) => {
+            let has = |field| {
+                members.keys().any(|key| Value::of(key).and_then(|key| Field::named(key.text()?)) == Some(field))
+            };
+            (has(Field::Act) && has(Field::Speaker)) || members.values().any(holds_act)
+        }
+        _ => false,
+    }
+}
+
+/// A record that names a game would otherwise pass for a mere declaration, and its acts would go unjudged.
+#[cold]
+fn refuse_nested_acts(text: &str, place: &Place) -> Result<(), InputError> {
+    let mut nest = None;
+    let _ = members(text, |name, raw| {
+        if nest.is_none() && matches!(value(raw), Ok(Some(Value::Other(inner))) if holds_act(&inner)) {
+            nest = Some((brief(name), raw));
+        }
+    });
+    let Some((name, raw)) = nest else { return Ok(()) };
+    let inner = format!("{}{}", path(&name), if raw.starts_with('[') { "[]" } else { "" });
+    Err(InputError::at(
+        place.clone().marking(range_in(text, raw)).narrowed(),
+        format!("the acts inside `{name}` are not read"),
+    )
+    .with_help(format!("bring them out with a mapping, as in `--map '(arrays[], objects) | . + {inner}'`")))
+}
+
 fn syntax_error(failure: &serde_json::Error, place: Place) -> InputError {
     let text = place.statement();
     let line_start: usize =
         text.split_inclusive(|&byte| byte == b'\n').take(failure.line().saturating_sub(1)).map(<[u8]>::len).sum();
     let offset = (line_start + failure.column()).min(text.len()).saturating_sub(1);
     let message = failure.to_string();
-    let message = crate::words::brief(message.rsplit_once(" at line ").map_or(&*message, |(reason, _)| reason));
+    let message = brief(message.rsplit_once(" at line ").map_or(&*message, |(reason, _)| reason));
     let error = match failure.classify() {
         serde_json::error::Category::Eof => InputError::new("this JSON is cut off")
             .with_help("the file is incomplete, or a bracket or a quote is never closed"),
@@ -201,6 +234,9 @@ impl<R: Read> Json<R> {
         };
         let is_wrapper = lists.0 == 1 && self.list.is_none() && record.get(Field::Speaker).is_none();
         if !is_wrapper {
+            if record.get(Field::Speaker).is_none() {
+                refuse_nested_acts(text, &place)?;
+            }
             interpreter.take(&record, place, &names);
             return Ok(length);
         }

@@ -209,7 +209,7 @@ impl<'a> Record<'a> {
 }
 
 /// How jq names a field.
-fn path(name: &str) -> String {
+pub fn path(name: &str) -> String {
     let is_plain = name.starts_with(|c: char| c.is_ascii_alphabetic())
         && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
     if is_plain { format!(".{name}") } else { format!(".{name:?}") }

@@ -64,6 +64,13 @@ struct Preamble {
 
 impl Preamble {
     #[inline]
+    fn settle(&mut self) {
+        if !self.givens.is_empty() {
+            self.environment = Arc::new(self.environment.extended(std::mem::take(&mut self.givens)));
+        }
+    }
+
+    #[inline]
     fn frame<'a>(&'a self, options: &'a Options) -> Frame<'a> {
         let Preamble { environment, late_utilities, game, .. } = self;
         Frame { options, environment, late_utilities, game: game.as_ref(), allowed: &[], ban: None }
@@ -186,10 +193,7 @@ impl Judge {
 
     #[inline]
     fn act(&mut self, written: &Written, act: &Act, mode: Mode, sink: Sink<'_>) -> Result<(), InputError> {
-        if !self.preamble.givens.is_empty() {
-            self.preamble.environment =
-                Arc::new(self.preamble.environment.extended(std::mem::take(&mut self.preamble.givens)));
-        }
+        self.preamble.settle();
         let id = if let Body::Message(id, _) = &written.statement.body { Some(id) } else { None };
         let block = written.statement.session.is_none().then(|| self.block.clone()).flatten();
         match written.statement.session.as_ref().or(block.as_ref()).or(id) {
@@ -270,6 +274,12 @@ impl Judge {
         sessions.into_iter().for_each(|(_, key, session)| report_end(key, session, &self.options, sink));
     }
 
+    /// Givens are examined at the first act that rests on them. This is for an input that has none.
+    pub fn check_unused_givens(&mut self) -> Result<(), InputError> {
+        self.preamble.settle();
+        if self.census.acts == 0 { self.preamble.environment.check() } else { Ok(()) }
+    }
+
     /// The input is over: reports every session that is left. Nothing may be fed after this.
     pub fn finish(&mut self, sink: Sink<'_>) {
         self.report_ends(|_| true, sink);
@@ -280,7 +290,7 @@ impl Judge {
         };
         match first_act {
             None => {
-                let objection = Objection::new("this input has no act")
+                let objection = Objection::new("this input has no act to judge")
                     .help("check that the right file was given, and that its writer ran");
                 warn(&EMPTY_TRANSCRIPT, &Place::at(Position::START), objection);
             }

@@ -6,8 +6,9 @@ use serde::Serialize;
 use serde_json::value::RawValue;
 
 use super::{Out, json};
+use crate::collections::Map;
 use crate::logic::Name;
-use crate::notation::{Act, Agent, Body, Statement, givens_text};
+use crate::notation::{Act, Agent, Body, InputError, Statement, Written, givens_text, mixed_currencies};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
 pub enum Target {
@@ -43,6 +44,9 @@ struct ActFields<'a> {
 pub struct Converter {
     block: Option<Name>,
     allowed: Vec<Name>,
+    /// That of the givens outside any session.
+    shared_currency: Option<char>,
+    currencies: Map<Option<Name>, char>,
 }
 
 /// A number keeps all its digits.
@@ -56,9 +60,36 @@ fn content(act: &Act) -> serde_json::Result<Option<Box<RawValue>>> {
 }
 
 impl Converter {
+    fn scope(&self, statement: &Statement) -> Option<Name> {
+        let id = if let Body::Message(id, _) = &statement.body { Some(id) } else { None };
+        statement.session.as_ref().or(self.block.as_ref()).or(id).cloned()
+    }
+
+    /// Amounts are written without their signs, after which a check could no longer see that they are mixed.
+    pub fn refuse_mixed_currencies(&mut self, written: &Written) -> Result<(), InputError> {
+        let Some(currency) = written.currency else { return Ok(()) };
+        let earlier = match self.scope(&written.statement) {
+            None if written.statement.act().is_none() => self.shared_currency.replace(currency),
+            scope => self.currencies.insert(scope, currency).or(self.shared_currency),
+        };
+        match earlier.filter(|&earlier| earlier != currency) {
+            Some(earlier) => Err(mixed_currencies(earlier, currency).placed(written.place.clone())),
+            None => Ok(()),
+        }
+    }
+
     pub fn write(&mut self, out: Out<'_>, target: Target, statement: &Statement) -> io::Result<()> {
         if matches!(&statement.body, Body::Givens(givens) if givens.is_empty()) {
             return Ok(());
+        }
+        let scope = self.scope(statement);
+        match &statement.body {
+            Body::Block(name) => self.block = Some(name.clone()),
+            Body::End => {
+                self.block.take_if(|block| Some(&*block) == scope.as_ref());
+                self.currencies.remove(&scope);
+            }
+            _ => {}
         }
         if target == Target::Lc {
             let is_comment = matches!(statement.body, Body::Allow(_));
@@ -68,20 +99,14 @@ impl Converter {
                 writeln!(out, "{statement}")
             };
         }
-        let scope = statement.session.clone().or_else(|| self.block.clone());
         let mut record = Record { session: scope.as_deref(), ..Record::default() };
         let mut set = |field: &str, value: serde_json::Value| _ = record.others.insert(field.to_owned(), value);
         match &statement.body {
-            Body::Block(name) => self.block = Some(name.clone()),
             Body::Allow(rules) => self.allowed.extend(rules.iter().cloned()),
             Body::Game(name) => set("game", name.as_str().into()),
             Body::Givens(givens) => set("given", givens_text(givens).to_string().into()),
-            Body::End => {
-                self.block.take_if(|block| Some(&*block) == scope.as_ref());
-                set("end", true.into());
-            }
-            Body::Message(id, _) => record.session = record.session.or(Some(id)),
-            Body::Act(_) => {}
+            Body::End => set("end", true.into()),
+            Body::Act(_) | Body::Message(..) | Body::Block(_) => {}
         }
         if let Some(act) = statement.act() {
             record.act = Some(ActFields {

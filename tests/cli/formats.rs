@@ -116,6 +116,28 @@ fn converting_keeps_the_verdicts() {
 }
 
 #[test]
+fn converting_hides_no_fault_and_makes_none() {
+    for mixed in ["propose(s, b, €40); propose(b, s, $40)", "given cost(€1)\nsession a: propose(s, b, $40)"] {
+        run(&["convert"], mixed).says(2, &["an earlier one is in €"]);
+    }
+    run(&["convert"], "session a\npropose(s, b, €4)\nend\nm(a, s, b, propose, $4); propose(s, b, £4)").says(0, &[]);
+    let converted = read("jsonl", r#"{"act": "M", "from": "s", "to": "b", "content": "p"}"#);
+    assert_eq!(json(&[], converted).faults(), ["1:unknown-act"]);
+}
+
+#[test]
+fn acts_inside_a_declaration_are_not_passed_over() {
+    let offer = r#"{"act": "propose", "from": "s", "to": "b", "price": 40}"#;
+    let listed = format!(r#"[{{"game": "negotiation", "session": "a", "acts": [{offer}, {offer}]}}]"#);
+    let enveloped = format!("{{\"game\": \"negotiation\", \"session\": \"a\", \"msg\": {offer}}}\n").repeat(2);
+    for log in [listed, enveloped] {
+        let refused = run(&["--from", "json"], &log);
+        let advice = refused.says(2, &["are not read"]).err.split('\'').nth(1).unwrap();
+        assert_eq!(json(&["--map", advice], &log).faults(), ["a/2:out-of-turn"]);
+    }
+}
+
+#[test]
 fn a_mapped_document_is_pointed_into() {
     let document = "{\"moves\": [\n{\"who\": 0, \"ask\": 40},\n{\"chat\": \"hi\"},\n{\"who\": 1, \"ask\": 45}\n]}";
     let checked = json(
