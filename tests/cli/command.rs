@@ -188,6 +188,20 @@ fn a_fault_of_the_file_system_is_named_and_earlier_findings_stay() {
 }
 
 #[test]
+fn when_the_input_breaks_off_only_the_sessions_at_fault_get_a_verdict() {
+    let sessions =
+        json(&[], format!("session bad\n{SHOES}session open\npropose(s, b, 40)\npropose(")).of_type("session");
+    let verdicts: Vec<_> =
+        sessions.iter().map(|record| (record["session"].as_str(), record["verdict"].as_str())).collect();
+    assert_eq!(verdicts, [(Some("bad"), Some("incoherent"))]);
+}
+
+#[test]
+fn a_session_without_an_act_is_not_counted() {
+    run(&[], "session a: given buyer(b)\nsession c: propose(s, b, 40)\n").says(0, &["1 session, 1 act"]);
+}
+
+#[test]
 #[cfg(target_os = "linux")]
 fn an_unreadable_file_and_a_full_disk_are_errors() {
     Folder::new().run(&["/proc/self/mem"]).says(2, &["cannot read"]);
