@@ -118,7 +118,7 @@ fn classification_puts_each_act_where_it_is_coherent() {
         .collect();
     assert_eq!(sessions.join(" "), "1 2 3 4 1 4 2 1 1 5 1 6");
     assert_eq!(json(&["--classify", "--all"], stream).faults(), ["auto-1/3:no-concession", "auto-6/1:unknown-act"]);
-    run(&["--classify"], "propose(s, b, 4); end; propose(s, b, 9)").says(0, &["2 sessions"]);
+    json(&["--classify"], "propose(s, b, 4); end; propose(s, b, 9)").says(0, &["2 sessions", "auto-1", "auto-2"]);
 }
 
 #[test]

@@ -4,6 +4,7 @@ mod cases;
 mod command;
 mod formats;
 mod game_files;
+mod library;
 mod limits;
 mod live;
 mod manual;
