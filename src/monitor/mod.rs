@@ -194,9 +194,8 @@ impl Judge {
     #[inline]
     fn act(&mut self, written: &Written, act: &Act, mode: Mode, sink: Sink<'_>) -> Result<(), InputError> {
         self.preamble.settle();
-        let id = if let Body::Message(id, _) = &written.statement.body { Some(id) } else { None };
         let block = written.statement.session.is_none().then(|| self.block.clone()).flatten();
-        match written.statement.session.as_ref().or(block.as_ref()).or(id) {
+        match written.statement.session_within(block.as_ref()) {
             None if self.options.classify => self.act_unsorted(written, act, mode, sink),
             name => self.act_in(name.map_or(UNNAMED, Name::as_str), written, act, mode, sink).map(drop),
         }

@@ -242,6 +242,13 @@ impl Statement {
             _ => None,
         }
     }
+
+    /// The session that it belongs to, when `block` is the one that is open.
+    #[inline]
+    pub fn session_within<'a>(&'a self, block: Option<&'a Name>) -> Option<&'a Name> {
+        let id = if let Body::Message(id, _) = &self.body { Some(id) } else { None };
+        self.session.as_ref().or(block).or(id)
+    }
 }
 
 /// A statement, with what only its written form shows.

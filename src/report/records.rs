@@ -61,8 +61,7 @@ fn content(act: &Act) -> serde_json::Result<Option<Box<RawValue>>> {
 
 impl Converter {
     fn scope(&self, statement: &Statement) -> Option<Name> {
-        let id = if let Body::Message(id, _) = &statement.body { Some(id) } else { None };
-        statement.session.as_ref().or(self.block.as_ref()).or(id).cloned()
+        statement.session_within(self.block.as_ref()).cloned()
     }
 
     /// Amounts are written without their signs, after which a check could no longer see that they are mixed.
