@@ -138,13 +138,12 @@ impl Backdrop {
     }
 
     /// For a game that does not reason: refuses givens that are shown to be inconsistent.
-    pub fn check(setting: Setting<'_>) -> Result<(), Stop> {
-        let checked = if setting.own.iter().any(is_logical) {
-            Backdrop::new(setting).map(drop)
+    pub fn check(setting: Setting<'_>) -> Result<(), InputError> {
+        if setting.own.iter().any(is_logical) {
+            Backdrop::new(setting).map(drop).or_else(Stop::refusal)
         } else {
-            setting.shared.knowledge().map(drop)
-        };
-        checked.or_else(|stop| if matches!(stop, Stop::Input(_)) { Err(stop) } else { Ok(()) })
+            setting.shared.check()
+        }
     }
 
     fn layers(&self) -> impl Iterator<Item = &Givens> {

@@ -51,7 +51,7 @@ impl Environment {
 
     /// Refuses givens that are shown to be inconsistent.
     pub fn check(&self) -> Result<(), InputError> {
-        if let Err(Stop::Input(error)) = self.knowledge() { Err(error) } else { Ok(()) }
+        self.knowledge().map(drop).or_else(Stop::refusal)
     }
 
     pub(super) fn knowledge(&self) -> Result<&Arc<Knowledge>, Stop> {

@@ -182,6 +182,11 @@ impl Stop {
     pub fn bad_content(message: impl Into<String>, help: impl Into<String>) -> Stop {
         Stop::BadContent(Box::new(Objection::new(message).help(help)))
     }
+
+    /// Keeps only a fault of the input: givens that merely cannot be decided are not refused.
+    pub fn refusal(self) -> Result<(), InputError> {
+        if let Stop::Input(error) = self { Err(error) } else { Ok(()) }
+    }
 }
 
 impl From<GiveUp> for Stop {
