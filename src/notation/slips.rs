@@ -109,8 +109,15 @@ pub fn prolog_built_in(atom: &Term) -> Option<InputError> {
     built_in.then(|| non_logical(&format!("`{name}/{}` is built into Prolog", arguments.len())))
 }
 
-pub fn unsupported_arithmetic(name: &str) -> InputError {
-    InputError::new(format!("`{}` is not supported", brief(name))).with_help("the arithmetic operators are `+ - * /`")
+const ARITHMETIC_HELP: &str = "the arithmetic operators are `+ - * /`";
+
+fn unsupported_arithmetic(name: &str) -> InputError {
+    InputError::new(format!("`{}` is not supported", brief(name))).with_help(ARITHMETIC_HELP)
+}
+
+/// A Prolog operator that starts as our comments do.
+pub fn operator_or_comment(sign: &str) -> InputError {
+    unsupported_arithmetic(sign).with_help(format!("{ARITHMETIC_HELP}; inside a clause, start a comment with `%`"))
 }
 
 /// Prolog would work this out, where we would take it for a name.

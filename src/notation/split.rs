@@ -320,9 +320,7 @@ impl<R: Read> Splitter<R> {
         if !matches!((first, second), (b'/', b'/') | (b'#', b'=' | b'<' | b'>' | b'\\')) {
             return Ok(());
         }
-        let error = slips::unsupported_arithmetic(&String::from_utf8_lossy(&[first, second]))
-            .with_help("the arithmetic operators are `+ - * /`; inside a clause, start a comment with `%`")
-            .placed(self.marked(offset));
+        let error = slips::operator_or_comment(&String::from_utf8_lossy(&[first, second])).placed(self.marked(offset));
         Err(self.abandon(offset, error))
     }
 
