@@ -194,6 +194,15 @@ fn the_agent_is_sent_back_once_in_each_turn() {
 }
 
 #[test]
+fn work_that_another_hook_has_asked_for_is_judged_too() {
+    let project = Project::coding();
+    let again = changed(&stop(), json!({"stop_hook_active": true}));
+    project.passes(&[prompt("Tidy up."), stop()]).passes(&source_is_edited());
+    assert_eq!(project.send(&again)["decision"], "block");
+    project.passes(&[again.clone(), again]);
+}
+
+#[test]
 fn the_reason_that_gemini_cli_passes_on_as_a_prompt_starts_no_new_turn() {
     let project = Project::coding();
     let end = event("AfterAgent", json!({"prompt_response": "Done.", "stop_hook_active": false}));

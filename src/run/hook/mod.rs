@@ -138,7 +138,8 @@ fn handle_stop(event: &HookEvent<'_>, load: LoadOptions<'_>, is_guard: bool) -> 
     let mut record = SessionRecord::open(event.session()?)?;
     let mut stop = RecordedEvent::now(EventKind::Stop, event.agent_id.clone());
     // The agent goes back once in a turn. Gemini CLI forgets its flag once the agent has made another call.
-    let faults = match event.stop_hook_active == Some(true) || record.was_sent_back() {
+    let may_be_own_flag = event.stop_hook_active == Some(true) && !record.has_let_turn_end();
+    let faults = match may_be_own_flag || record.was_sent_back() {
         true => Ok(Vec::new()),
         false => load().and_then(|options| judge::faults(options, &record, &stop, words.clone())),
     };

@@ -201,4 +201,10 @@ impl SessionRecord {
         kinds.rfind(|kind| matches!(kind, EventKind::Prompt | EventKind::Stop | EventKind::SentBack))
             == Some(EventKind::SentBack)
     }
+
+    /// Whether the agent has tried to stop in this turn, and has never been sent back by this hook.
+    pub fn has_let_turn_end(&self) -> bool {
+        let turn = || self.entries.iter().rev().map(|entry| entry.kind).take_while(|kind| *kind != EventKind::Prompt);
+        turn().any(|kind| kind == EventKind::Stop) && turn().all(|kind| kind != EventKind::SentBack)
+    }
 }
