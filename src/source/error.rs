@@ -199,7 +199,7 @@ impl Fault {
                 .with_help("close the quote, or write a line break in it as `\\n`"),
         };
         let offset = self.offset.min(text.trim_ascii_end().len().saturating_sub(1));
-        let place = Place::within(text, offset..text.len().min(offset + 1), start.after(&text[..offset]));
+        let place = Place::within_lines(text, offset..text.len().min(offset + 1), start.after(&text[..offset]));
         error.of_kind(ErrorKind::Syntax).placed(place)
     }
 }

@@ -218,6 +218,21 @@ impl Place {
         Place::new(origin, &text[range.start - lead.len()..end], lead.len()..lead.len() + length)
     }
 
+    /// The same as `within`, with a few of the lines above. They are not shown, but may have the key of a secret that is.
+    pub fn within_lines(text: &[u8], range: Range<usize>, position: Position) -> Place {
+        const EARLIER_BYTES: usize = 1000;
+        let place = Place::within(text, range.clone(), position);
+        let own_start = range.start - place.statement.start as usize;
+        let start = own_start.saturating_sub(EARLIER_BYTES);
+        let earlier = &text[start..own_start];
+        if place.origin.column != 1 {
+            return place;
+        }
+        let origin = Position { line: place.origin.line + 1 - Position::START.after(earlier).line, column: 1 };
+        let statement = place.marked().start + earlier.len()..place.marked().end + earlier.len();
+        Place::new(origin, &text[start..own_start + place.text.len()], statement)
+    }
+
     /// A part of a file that is held whole.
     pub fn in_text(text: &str, range: Range<usize>) -> Place {
         Place::within(text.as_bytes(), range.clone(), Position::START.after(&text.as_bytes()[..range.start]))

@@ -332,6 +332,18 @@ fn an_input_error_shows_no_secret() {
 }
 
 #[test]
+fn a_syntax_error_shows_no_secret_whose_key_is_on_an_earlier_line() {
+    for (member, line) in [
+        ("\"password\":\n \"hunter2\" 1", 3),
+        ("\"api_keys\": [\n \"first\",\n \"hunter2\" 1]", 4),
+        ("\"credentials\": {\r\n \"word\": \"hunter2\" 1}", 3),
+    ] {
+        let shown = run(&["--from", "json"], &format!("{{\"messages\": [],\n{member}}}\n")).err;
+        assert!(shown.contains(&format!("<stdin>:{line}:")) && shown.contains("\"*******\" 1"), "{shown}");
+    }
+}
+
+#[test]
 fn what_was_not_judged_shows_in_every_format() {
     let undecided = "say(user, agent, hi)\ngap(system, agent, \"a call is in no known shape\")\n";
     let folder = Folder::new()

@@ -155,7 +155,7 @@ pub fn is_header(key: &str) -> bool {
 static KEY: LazyLock<Regex> = LazyLock::new(|| {
     let key = format!(r"[\w-]*(?i:{})[\w-]*", KEY_HINTS.join("|"));
     let separator =
-        r#"\\*["'],\s*(?:\\*["']?[Vv]alue\\*["']?:\s*)?|>|(?:\\*["'])?[ \t]*(?:=>|:|=)[ \t]*|\(|["'`]? is | "#;
+        r#"\\*["'],\s*(?:\\*["']?[Vv]alue\\*["']?:\s*)?|>|"\s*:\s*|(?:\\*["'])?[ \t]*(?:=>|:|=)[ \t]*|\(|["'`]? is | "#;
     Regex::new(&format!("(?-u)({key})({separator})")).expect("the pattern is valid")
 });
 
@@ -268,7 +268,9 @@ fn push_values(text: &str, key: &str, separator: &str, mut start: usize, spans: 
     }
     // A list holds several secrets, and a term such as `password(bob, hunter2)` may have its secret in any place.
     let is_list = separator == "(" || text[start..].starts_with('[');
-    start += usize::from(text[start..].starts_with('['));
+    if let Some(items) = text[start..].strip_prefix('[') {
+        start = text.len() - items.trim_start().len();
+    }
     loop {
         let quoted = quoted_value(text, start);
         let is_likely = |bare: &Range<usize>| !is_prose || text[bare.clone()].contains(|c: char| c.is_ascii_digit());
