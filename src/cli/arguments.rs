@@ -41,7 +41,7 @@ pub enum Command {
     ///
     /// The report is an act in the notation, from the mediator to the violator and the addressees. With --format json,
     /// every act gets one line with its verdict. A malformed statement is reported and skipped.
-    Mediate(Live<Audience>),
+    Mediate(Mediate),
     /// Pass a live stream on, without its incoherent acts
     ///
     /// Acts that stand, and all other statements, go to standard output as written. Blocked acts are explained on
@@ -109,6 +109,16 @@ pub struct Live<F: ValueEnum + Clone + Send + Sync + 'static> {
     pub statistics: bool,
     #[command(flatten)]
     pub common: Common,
+}
+
+#[derive(Args)]
+#[group(skip)]
+pub struct Mediate {
+    /// Let a settings file that is only found add policies and raise levels, and nothing else
+    #[arg(long)]
+    pub distrust_config: bool,
+    #[command(flatten)]
+    pub live: Live<Audience>,
 }
 
 #[derive(Args)]
@@ -210,7 +220,7 @@ impl Command {
     fn common(&self) -> Option<&Common> {
         match self {
             Command::Check(Check { common, .. })
-            | Command::Mediate(Live { common, .. })
+            | Command::Mediate(Mediate { live: Live { common, .. }, .. })
             | Command::Filter(Live { common, .. })
             | Command::Proxy(Proxy { common, .. })
             | Command::Fix(Fix { common, .. })

@@ -198,7 +198,7 @@ impl Planner {
         Planner::with_config(read_config(common)?, None, common, driver)
     }
 
-    /// For the proxy and the hook, which start in whatever folder an agent works in. A settings file that is only found
+    /// For a guard, such as the hook, which starts in whatever folder an agent works in. A settings file that is only found
     /// there may add policies and raise levels. Whatever else it says is ignored.
     pub fn for_guard(
         common: &Common,

@@ -191,6 +191,14 @@ def test_a_guard_refuses_a_policy_for_another_game(tmp_path):
         dialint.Guard(policies=[path])
 
 
+def test_only_a_named_settings_file_can_switch_off_a_guards_rule(policy, tmp_path, monkeypatch):
+    (tmp_path / "dialint.toml").write_text(f'policies = ["{policy(BUDGET)}"]\nallow = ["over"]\n')
+    monkeypatch.chdir(tmp_path)
+    with dialint.Guard() as found, dialint.Guard(config="dialint.toml") as named:
+        assert rules(found.check("refund", {"amount": 101})) == ["over"]
+        assert named.check("refund", {"amount": 101}).ok
+
+
 def test_a_decimal_is_a_number(policy):
     with dialint.Guard(policies=[policy(BUDGET)]) as guard:
         assert guard.check("refund", {"amount": Decimal("10.50")}).ok

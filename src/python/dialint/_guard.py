@@ -14,8 +14,9 @@ from typing import Any
 from ._command import Error, Names, StrPath, Tools, binary, error_text, judging_flags, run, to_json
 from ._finding import Finding
 
+_COMMAND = ["mediate", "--lines", "--format=json", "--distrust-config"]
 # A result that is missing or out of place is no reason to stop a later call. `check` reports those.
-_COMMAND = ["mediate", "--lines", "--format=json", "--allow=unanswered-call", "--allow=misplaced-result"]
+_ALLOWED = ["--allow=unanswered-call", "--allow=misplaced-result"]
 
 
 @dataclass(frozen=True)
@@ -76,7 +77,7 @@ class Guard:
         self._lock = threading.Lock()
         with ExitStack() as stack:
             options = stack.enter_context(judging_flags(tools, policies, allow, warn, deny, provider, config))
-            self._arguments = [*_COMMAND, *options]
+            self._arguments = [*_COMMAND, *_ALLOWED, *options]
             # It is None until a line has been sent.
             self._has_only_tried: bool | None = None
             self._try_policies([option.removeprefix("--policy=") for option in options])
