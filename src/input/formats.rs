@@ -89,7 +89,7 @@ static INSPECT: Format = Format {
 };
 
 /// Formats are recognised in this order. `tool-use` takes any message with a role, so it follows the frameworks.
-pub static FORMATS: [&Format; 31] = [
+pub static FORMATS: [&Format; 33] = [
     &LC,
     &Format {
         name: "jsonl",
@@ -138,10 +138,22 @@ pub static FORMATS: [&Format; 31] = [
         LogUnit::Entry(presets::is_agent_framework),
     ),
     &agent_log(
+        "agent-framework-dotnet",
+        "the chat messages of Agent Framework for .NET",
+        include_str!("presets/agent-framework-dotnet.jq"),
+        LogUnit::Entry(presets::is_agent_framework_dotnet),
+    ),
+    &agent_log(
         "semantic-kernel",
         "a chat history of Semantic Kernel",
         include_str!("presets/semantic-kernel.jq"),
         LogUnit::Entry(presets::is_semantic_kernel),
+    ),
+    &agent_log(
+        "semantic-kernel-dotnet",
+        "a chat history of Semantic Kernel for .NET",
+        include_str!("presets/semantic-kernel-dotnet.jq"),
+        LogUnit::Entry(presets::is_semantic_kernel_dotnet),
     ),
     &agent_log(
         "haystack",

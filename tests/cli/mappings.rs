@@ -327,8 +327,17 @@ fn a_line_of_several_values_is_blocked_whole() {
 #[test]
 fn a_frameworks_messages_are_judged_one_by_one_on_a_pipe() {
     let tools = project("tests/faults/formats/tools.json");
-    for name in ["pydantic-ai", "autogen", "agent-framework", "semantic-kernel", "haystack", "llamaindex", "vercel-ui"]
-    {
+    for name in [
+        "pydantic-ai",
+        "autogen",
+        "agent-framework",
+        "semantic-kernel",
+        "agent-framework-dotnet",
+        "semantic-kernel-dotnet",
+        "haystack",
+        "llamaindex",
+        "vercel-ui",
+    ] {
         let log = std::fs::read_to_string(project(&format!("tests/faults/formats/{name}.jsonl"))).unwrap();
         let passed = run(&["filter", "--lines", "--tools", tools.to_str().unwrap()], &log).out;
         let before_the_bad_call: Vec<_> = log.lines().take_while(|line| !line.contains("lake")).collect();

@@ -11,7 +11,7 @@ use crate::source::json::Kind;
 use crate::source::{Data, Json};
 
 /// The members under which an object may have its list of entries.
-const LISTS: [&str; 6] = ["messages", "history", "chat_history", "events", "steps", "llm_context"];
+const LISTS: [&str; 7] = ["messages", "Messages", "history", "chat_history", "events", "steps", "llm_context"];
 /// The members with which a line may name its session.
 const SESSION_KEYS: [&str; 4] = ["session_id", "sessionId", "conversation_id", "thread_id"];
 /// How many entries of a list are looked at to recognise its format.

@@ -52,6 +52,20 @@ pub fn is_semantic_kernel(message: Json<'_>) -> bool {
     has(message, &["role"]) && any_item(message, "items", |item| has(item, &["content_type"]))
 }
 
+/// .NET names the class of a part in `$type`, whatever it does to the letter case of the other keys.
+fn has_dotnet_parts(message: Json<'_>, keys: [&str; 2]) -> bool {
+    (has(message, &["role"]) || has(message, &["Role"]))
+        && keys.iter().any(|key| any_item(message, key, |part| has(part, &["$type"])))
+}
+
+pub fn is_agent_framework_dotnet(message: Json<'_>) -> bool {
+    has_dotnet_parts(message, ["contents", "Contents"])
+}
+
+pub fn is_semantic_kernel_dotnet(message: Json<'_>) -> bool {
+    has_dotnet_parts(message, ["items", "Items"])
+}
+
 pub fn is_haystack(message: Json<'_>) -> bool {
     has(message, &["_role", "_content"])
         || (has(message, &["role", "meta", "name"]) && message.get("content").is_some_and(|parts| parts.is(Kind::List)))
@@ -103,7 +117,11 @@ pub fn is_atif(trajectory: Json<'_>) -> bool {
 }
 
 pub fn is_sharegpt(row: Json<'_>) -> bool {
-    any_item(row, "conversations", |turn| has(turn, &["from", "value"]))
+    let is_call = |turn: Json<'_>| {
+        is_one_of(turn, "role", &["function_call"]) && turn.get("content").is_some_and(|text| text.is(Kind::String))
+    };
+    any_item(row, "conversations", |turn| has(turn, &["from", "value"]) || is_call(turn))
+        || any_item(row, "messages", is_call)
 }
 
 pub fn is_llama_factory(message: Json<'_>) -> bool {

@@ -1,5 +1,5 @@
 # A row of a data set in ShareGPT's format. Calls are turns of their own, as LLaMA-Factory has them, or stand between
-# tags in the model's text, as Hermes has them.
+# tags in the model's text, as Hermes has them. A turn has `from` and `value`, or `role` and `content`.
 def tagged($tag): [match("<\($tag)>(.*?)</\($tag)>"; "gs").captures[0].string];
 
 def with_calls($texts):
@@ -11,7 +11,8 @@ def with_calls($texts):
 def response: (fromjson? | objects | select(.name and has("content")) | {name, content, is_for_one: true}) // {content: .};
 
 def turn:
-  (.value | if isstring then tagged("tool_call") else [] end) as $tagged
+  if has("from") then . else .from = .role | .value = .content end
+  | (.value | if isstring then tagged("tool_call") else [] end) as $tagged
   | if .tool_calls or .tool_call_id then
       {role: (.from | if . == "gpt" then "assistant" end), content: .value, tool_calls, tool_call_id}
     elif .from == "function_call" then
@@ -29,4 +30,5 @@ def turn:
     else {role: .from, content: .value}
     end;
 
-.messages = .conversations | del(.conversations) | convert_messages([.[] | turn] | share_results | del(.is_for_one))
+.messages = (.conversations // .messages) | del(.conversations)
+| convert_messages([.[] | turn] | share_results | del(.is_for_one))
