@@ -5,8 +5,9 @@ def is_call: kind | . == "functionCall" or endswith("ToolCall");
 def is_result: kind | . == "functionResult" or endswith("ToolResult");
 # A call that waits for approval is written again once it has been approved or rejected.
 def is_hidden: kind | IN("reasoning", "usage") or contains("Approval");
+def is_shown: kind | IN("text", "data", "uri", "error", "hostedFile", "hostedVectorStore");
 
-def content: [.[] | select(is_call or is_hidden | not) | if kind == "text" then {text: (.text // .Text // empty)} end];
+def content: [.[] | select(is_shown) | if kind == "text" then {text: (.text // .Text // empty)} end];
 
 def call:
   {id: (.callId // .CallId), name: (.name // .Name // kind), arguments: (.arguments // .Arguments // {}),
@@ -26,7 +27,9 @@ convert_messages(
   | if (.contents // .Contents) == null then . else
       .contents // .Contents | split_before(is_result)
       | (.[] | select(is_result) | result + {$timestamp}),
-        (map(select(is_result or is_hidden | not)) | select(. != [])
+        (.[] | select(is_call or is_result or is_hidden or is_shown | not)
+         | {role: "unreadable", content: "a part of the type `\(kind)` is not read, and may be a call"}),
+        (map(select(is_call or is_shown)) | select(. != [])
          | {role: $role, content: content, tool_calls: [.[] | select(is_call) | call], $timestamp})
     end
 )

@@ -41,8 +41,9 @@ pub fn call_in_part(part: Json<'_>) -> Option<String> {
 /// Whether there is a call or a result anywhere in it.
 pub fn holds_call(json: Json<'_>) -> bool {
     json.items().any(holds_call)
-        || json.members().any(|(key, member)| match member.as_str().filter(|_| key == "type") {
-            Some(kind) => names_call(&kind),
+        || json.members().any(|(key, member)| match member.as_str().filter(|_| key == "type" || key == "$type") {
+            // Semantic Kernel's classes have names such as `FunctionCallContent`.
+            Some(kind) => names_call(kind.trim_end_matches("Content")),
             None => (is_filled(member) && names_call(&key)) || holds_call(member),
         })
 }
@@ -71,4 +72,18 @@ pub fn is_printed_object(json: Json<'_>) -> bool {
             && is_word(class)
             && fields.split_once('=').is_some_and(|(field, _)| is_word(field))
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::source::Data;
+
+    #[test]
+    fn a_call_is_found_by_the_name_of_its_dotnet_class() {
+        for (class, is_call) in [("FunctionCallContent", true), ("functionResult", true), ("TextContent", false)] {
+            let saved = Data::parse(format!(r#"{{"Chat": [{{"Items": [{{"$type": "{class}"}}]}}]}}"#)).unwrap();
+            assert_eq!(holds_call(saved.json()), is_call, "{class}");
+        }
+    }
 }
