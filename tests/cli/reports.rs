@@ -338,7 +338,7 @@ fn a_syntax_error_shows_no_secret_whose_key_is_on_an_earlier_line() {
         ("\"api_keys\": [\n \"first\",\n \"hunter2\" 1]", 4),
         ("\"credentials\": {\r\n \"word\": \"hunter2\" 1}", 3),
     ] {
-        let shown = run(&["--from", "json"], &format!("{{\"messages\": [],\n{member}}}\n")).err;
+        let shown = run(&["--from", "json"], format!("{{\"messages\": [],\n{member}}}\n")).err;
         assert!(shown.contains(&format!("<stdin>:{line}:")) && shown.contains("\"*******\" 1"), "{shown}");
     }
 }
