@@ -63,8 +63,6 @@ pub fn faults(
     if !is_call && let Some(ending) = monitor.end(None) {
         findings.extend_from_slice(ending.findings());
     }
-    // The process is about to end, and need not free the session.
-    std::mem::forget((monitor, history));
     findings.retain(Finding::is_fault);
     Ok(findings)
 }
