@@ -51,9 +51,11 @@ pub struct Provider {
     pub tool_name: NameLimits,
     pub results: ResultOrder,
     pub refuses_empty_text: bool,
+    pub refuses_empty_message: bool,
     pub refuses_half_surrogate: bool,
     pub refuses_array_without_items: bool,
     pub refuses_union_at_root: bool,
+    pub refuses_untyped_schema: bool,
     pub refuses_repeated_tool: bool,
     source: &'static str,
 }
@@ -70,9 +72,11 @@ const OPENAI: Provider = Provider {
     tool_name: NameLimits { longest: 128, signs: "_-" },
     results: ResultOrder::First,
     refuses_empty_text: false,
+    refuses_empty_message: false,
     refuses_half_surrogate: false,
     refuses_array_without_items: true,
     refuses_union_at_root: true,
+    refuses_untyped_schema: false,
     refuses_repeated_tool: false,
     source: "its Chat Completions reference, and the errors reported in vercel/ai#5171, bug-ops/zeph#3235 and \
         apify/apify-mcp-server#36",
@@ -97,7 +101,9 @@ pub static PROVIDERS: [Provider; 5] = [
         id_signs: Some("_-"),
         longest_id: usize::MAX,
         refuses_empty_text: true,
+        refuses_empty_message: true,
         refuses_half_surrogate: true,
+        refuses_untyped_schema: true,
         refuses_repeated_tool: true,
         refuses_array_without_items: false,
         source: "its guide to tool use, and the errors reported in maximhq/bifrost#5097, danny-avila/LibreChat#13162, \

@@ -57,9 +57,10 @@ pub fn check(state: &ToolState, step: &Step, findings: &mut Findings<'_>) {
 
 /// A log may shorten its schemas, so this counts only in a history that is about to be sent.
 fn untyped_schema(sent: &SentHistory, tool: Declaration<'_>, step: &Step) -> Option<Finding> {
-    let applies = sent.is_outgoing && sent.provider.api == Api::Anthropic;
+    let applies = sent.is_outgoing && sent.provider.refuses_untyped_schema;
     let schema = tool.json.get("input_schema").filter(|schema| applies && schema.get("type").is_none())?;
-    let message = format!("Anthropic refuses the tool `{}` for a schema without a `type`", brief(tool.name()));
+    let message =
+        format!("{} refuses the tool `{}` for a schema without a `type`", sent.provider.title, brief(tool.name()));
     Some(
         Finding::new(message)
             .label("declares it")

@@ -36,11 +36,12 @@ fn empty_message(state: &ToolState, sent: &SentHistory, step: &Step) -> Option<F
     let is_sent = (sent.is_native || state.info.api.is_none()) && (sent.is_outgoing || state.info.is_request);
     let is_users = step.logged.event == ToolEvent::Detail(LogDetail::EmptyMessage)
         && step.logged.sent_in.is_some_and(|message| message.role == MessageRole::User);
-    if !is_sent || sent.provider.api != Api::Anthropic {
+    if !is_sent || !sent.provider.refuses_empty_message {
         return None;
     }
     let message = sent.empty_reply.clone().or_else(|| is_users.then(|| step.at.cite()))?;
-    let finding = Finding::new("this message is empty, which Anthropic refuses").with_help("leave the message out");
+    let finding = Finding::new(format!("this message is empty, which {} refuses", sent.provider.title))
+        .with_help("leave the message out");
     let repair = Repair::Remove { part: message.place.clone() };
     // Without its first message, the history would start with the model's.
     let finding = if state.has_user_turn { state.repairable(finding, repair) } else { finding };
