@@ -14,7 +14,7 @@ pub use error::{ErrorKind, InputError, Note, not_text, too_deep};
 #[cfg(feature = "cli")]
 pub use file::{Source, extension};
 pub use json::{Data, Json};
-pub use place::{Columns, Focus, Place};
+pub use place::{Focus, Place};
 pub use position::Position;
 #[cfg(feature = "cli")]
 pub use search::{FoundFile, search};

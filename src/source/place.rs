@@ -28,14 +28,15 @@ enum PlaceText {
         is_stand_in: bool,
     },
     Excerpt(Arc<Excerpt>),
-    Row(Arc<[u8]>, Arc<Columns>),
+    Row(Arc<TableRow>),
 }
 
-/// What is needed to name the cells in a row of a table.
+/// A row of a table, with the names of its columns and where each cell lies in the statement.
 #[derive(Debug)]
-pub struct Columns {
-    pub names: Vec<String>,
-    pub separator: u8,
+struct TableRow {
+    text: Box<[u8]>,
+    names: Arc<[String]>,
+    cells: Box<[Range<usize>]>,
 }
 
 /// An excerpt of a document.
@@ -66,7 +67,8 @@ impl std::ops::Deref for PlaceText {
     fn deref(&self) -> &[u8] {
         match self {
             PlaceText::Short(length, bytes) => &bytes[..usize::from(*length)],
-            PlaceText::Long(bytes) | PlaceText::Row(bytes, _) => bytes,
+            PlaceText::Long(bytes) => bytes,
+            PlaceText::Row(row) => &row.text,
             PlaceText::Json { document, .. } => document.text().as_bytes(),
             PlaceText::Excerpt(excerpt) => &excerpt.text,
         }
@@ -129,20 +131,26 @@ impl Place {
         }
     }
 
-    /// Says that its statement is a row of a table with these columns.
-    pub fn in_table(self, columns: &Arc<Columns>) -> Place {
-        Place { text: PlaceText::Row((*self.text).into(), Arc::clone(columns)), ..self }
+    /// Says that its statement is a row of a table, with columns of these names and cells at these bytes.
+    pub fn in_table(self, names: &Arc<[String]>, cells: impl Iterator<Item = Range<usize>>) -> Place {
+        let row = TableRow { text: (*self.text).into(), names: Arc::clone(names), cells: cells.collect() };
+        Place { text: PlaceText::Row(Arc::new(row)), ..self }
     }
 
-    /// The cells of its row as they are written, each with the name of its column.
-    pub fn cells(&self) -> Vec<(&str, Cow<'_, str>)> {
-        let PlaceText::Row(_, columns) = &self.text else { return Vec::new() };
-        let mut is_quoted = false;
-        let cells = self.statement().split(|&byte| {
-            is_quoted ^= byte == b'"';
-            byte == columns.separator && !is_quoted
-        });
-        columns.names.iter().map(String::as_str).zip(cells.map(String::from_utf8_lossy)).collect()
+    /// The cells of its row that may belong to a wanted column, as they are written. In a row that is wider than its
+    /// header, a cell may have moved to the right.
+    pub fn cells_under(&self, is_wanted: impl Fn(&str) -> bool) -> Vec<Cow<'_, str>> {
+        let PlaceText::Row(row) = &self.text else { return Vec::new() };
+        let excess = row.cells.len().saturating_sub(row.names.len());
+        let mut wanted = (0..row.names.len()).filter(|&column| is_wanted(&row.names[column])).peekable();
+        let mut cells = Vec::new();
+        for (index, span) in row.cells.iter().enumerate() {
+            while wanted.next_if(|column| column + excess < index).is_some() {}
+            if wanted.peek().is_some_and(|column| *column <= index) {
+                cells.extend(self.statement().get(span.clone()).map(String::from_utf8_lossy));
+            }
+        }
+        cells
     }
 
     pub fn is_in_json(&self) -> bool {

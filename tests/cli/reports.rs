@@ -495,6 +495,16 @@ fn an_excerpt_of_a_table_masks_the_cells_of_a_secret_column() {
 }
 
 #[test]
+fn a_secret_column_is_masked_in_a_row_with_a_stray_quote_or_separator() {
+    for (row, status) in [("5\" disk;hunter3;x", 1), ("one;two;hunter3;x", 2), ("plain;hunter3;\"open", 2)] {
+        let table = format!("speaker;to;act;content;note;api_key;more\ns;b;propose;40;;;\ns;b;propose;45;{row}\n");
+        let report = run(&["--from", "csv"], table);
+        let shown = report.out + &report.err;
+        assert!(report.status == status && shown.contains(";*******;") && !shown.contains("hunter"), "{shown}");
+    }
+}
+
+#[test]
 fn a_baseline_serves_from_another_folder_of_its_project() {
     let project = Folder::new().with("logs/a.lc", "propose(s, b, 4); propose(s, b, 5)");
     let script = "dialint --no-baseline --format json logs > old.jsonl; cd logs; dialint --baseline ../old.jsonl .";

@@ -9,7 +9,7 @@ use crate::input::fields::{Field, Key, is_common_act};
 use crate::input::interpreter::Interpreter;
 use crate::input::numbers::without_currency_code;
 use crate::logic::Name;
-use crate::source::{Columns, InputError, Place, is_line_end};
+use crate::source::{InputError, Place, is_line_end};
 
 const SEPARATORS: [u8; 4] = [b',', b';', b'\t', b'|'];
 /// How many lines of title may stand above the header.
@@ -28,8 +28,8 @@ pub struct Header {
     pub speaker: Option<usize>,
     /// Each column whose name a later one has too, with that one.
     pub duplicates: Vec<(usize, usize)>,
-    /// Set if some column is no part of an act. A report must know its name to tell whether it holds a secret.
-    other_columns: Option<Arc<Columns>>,
+    /// The columns' names, if some column is no part of an act. A report needs them to tell which cells are secrets.
+    names: Option<Arc<[String]>>,
 }
 
 /// The field of a name such as `Price (EUR)` or `Time (UTC)`. Another unit, as in `Time (ms)`, may make it another thing.
@@ -46,14 +46,14 @@ fn field_with_unit(name: &str) -> Option<Field> {
 
 impl Header {
     /// The place of one of its rows.
-    pub fn row_place(&self, place: Place) -> Place {
-        match &self.other_columns {
-            Some(columns) => place.in_table(columns),
+    pub fn row_place(&self, row: &CsvRow<'_>, place: Place) -> Place {
+        match &self.names {
+            Some(names) => place.in_table(names, (0..row.width()).map(|column| row.span(column))),
             None => place,
         }
     }
 
-    pub fn new(row: &CsvRow<'_>, separator: u8, interpreter: &Interpreter) -> Header {
+    pub fn new(row: &CsvRow<'_>, interpreter: &Interpreter) -> Header {
         let column =
             |name: String| Column { key: Key::of(&name), label: interpreter.label_named(&name).cloned(), name };
         let mut columns: Vec<Column> = row.words().map(String::from).map(column).collect();
@@ -69,10 +69,9 @@ impl Header {
         let named = columns.iter().enumerate().filter(|(_, column)| !column.name.is_empty());
         let duplicates =
             named.filter_map(|(index, column)| Some((latest.insert(column.name.as_str(), index)?, index))).collect();
-        let names = || columns.iter().map(|column| column.name.clone()).collect();
         let has_others = columns.iter().any(|column| !matches!(column.key, Key::Field(_)));
-        let other_columns = has_others.then(|| Arc::new(Columns { names: names(), separator }));
-        Header { other_columns, act: position(Field::Act), speaker: position(Field::Speaker), duplicates, columns }
+        let names = has_others.then(|| columns.iter().map(|column| column.name.clone()).collect());
+        Header { names, act: position(Field::Act), speaker: position(Field::Speaker), duplicates, columns }
     }
 
     pub fn names(&self) -> Vec<String> {

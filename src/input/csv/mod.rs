@@ -125,7 +125,7 @@ impl<R: Read> Csv<R> {
         let mut splitter = RowSplitter::new(separator);
         let length = splitter.cut(&mut self.window, self.by_lines).ok_or_else(|| self.window.too_long("row"))?;
         let row = splitter.row(&self.window.bytes()[..length]);
-        let header = Header::new(&row, separator, &self.interpreter);
+        let header = Header::new(&row, &self.interpreter);
         quotes::check(&row, &header, separator, &self.window.place(length, 0), out)?;
         if self.mapper.is_none() {
             header.check().map_err(|error| error.placed(place))?;
@@ -163,7 +163,7 @@ impl<R: Read> Csv<R> {
         let (written, below) = self.window.bytes().split_at(length);
         let row = splitter.row(written);
         if row.has_quotes() {
-            quotes::check(&row, &table.header, splitter.separator, &place(), out)?;
+            quotes::check(&row, &table.header, splitter.separator, &table.header.row_place(&row, place()), out)?;
         }
         if self.mapper.is_none() && table.take_plain(&row, place, &mut self.interpreter, out).is_some() {
             return Ok(());
@@ -172,13 +172,13 @@ impl<R: Read> Csv<R> {
             return Ok(());
         }
         if table.header.is_replaced_by(&row) {
-            table.header = Header::new(&row, splitter.separator, &self.interpreter);
+            table.header = Header::new(&row, &self.interpreter);
             return Ok(());
         }
         if table.header.act.and(table.header.speaker).is_none() && table.header.is_repeated_by(&row) {
             return Ok(());
         }
-        let place = table.header.row_place(place());
+        let place = table.header.row_place(&row, place());
         check_width(&row, &table.header, &place)?;
         match &mut self.mapper {
             Some(mapper) => map(&row, &table.header, place, mapper, out),

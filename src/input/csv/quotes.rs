@@ -19,7 +19,7 @@ pub fn check(
     for column in (0..row.width()).filter(|&column| row.is_quoted(column)) {
         let cell = row.written_cell(column);
         let start = row.span(column).start;
-        let quote = || place.clone().marking(start..start + 1).narrowed();
+        let quote = || place.clone().marking(start..start + 1);
         let refusal = |message| Err(InputError::at(quote(), message).with_help(HELP).of_kind(ErrorKind::Syntax));
         if memchr::memchr_iter(b'"', cell).count() % 2 == 1 {
             return refusal("this quote is never closed");

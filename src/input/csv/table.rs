@@ -74,7 +74,7 @@ impl CsvTable {
         plain.get(Field::Act).filter(|act| is_common_act(act))?;
         // `take` records the first row that names its session, and refuses a later one that does not.
         (plain.get(Field::Session).is_some() == self.names_sessions).then_some(())?;
-        plain.statement(conventions, || self.header.row_place(place()).marking(content))
+        plain.statement(conventions, || self.header.row_place(row, place()).marking(content))
     }
 
     pub fn take_plain(

@@ -137,7 +137,7 @@ impl Secrets {
     fn collect_in_excerpt(&mut self, place: &Place) {
         let text = place.text();
         self.collect_in_text(&text);
-        for (_, cell) in place.cells().iter().filter(|(column, _)| is_secret_key(column)) {
+        for cell in place.cells_under(is_secret_key) {
             self.remember(cell.trim().trim_matches('"'));
         }
         // If only an excerpt of its JSON is left, the key may lie outside that.
