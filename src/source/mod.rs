@@ -14,11 +14,11 @@ pub use error::{ErrorKind, InputError, Note, not_text, too_deep};
 #[cfg(feature = "cli")]
 pub use file::{Source, extension};
 pub use json::{Data, Json};
-pub use place::{Focus, Place};
-pub use position::Position;
+pub use place::{Cell, Focus, Place};
+pub use position::{Position, is_line_end};
 #[cfg(feature = "cli")]
 pub use search::{FoundFile, search};
-pub use window::{Text, Window, is_line_end};
+pub use window::{Text, Window};
 
 pub const MAX_STATEMENT_BYTES: usize = 1 << 20;
 pub const MAX_DEPTH: usize = 200;

@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::json::{Document, Json};
-use super::position::{Position, starts_character};
+use super::position::{Position, is_line_end, starts_character};
 
 /// The part of a statement that a finding is about.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -31,12 +31,19 @@ enum PlaceText {
     Row(Arc<TableRow>),
 }
 
-/// A row of a table, with the names of its columns and where each cell lies in the statement.
+/// Where a cell lies in its row, and the columns that it may belong to.
+#[derive(Debug)]
+pub struct Cell {
+    pub span: Range<usize>,
+    pub columns: Range<usize>,
+}
+
+/// A row of a table, with the names of its columns.
 #[derive(Debug)]
 struct TableRow {
     text: Box<[u8]>,
     names: Arc<[String]>,
-    cells: Box<[Range<usize>]>,
+    cells: Box<[Cell]>,
 }
 
 /// An excerpt of a document.
@@ -131,26 +138,23 @@ impl Place {
         }
     }
 
-    /// Says that its statement is a row of a table, with columns of these names and cells at these bytes.
-    pub fn in_table(self, names: &Arc<[String]>, cells: impl Iterator<Item = Range<usize>>) -> Place {
+    /// Says that its statement is a row of a table, with columns of these names.
+    pub fn in_table(self, names: &Arc<[String]>, cells: impl Iterator<Item = Cell>) -> Place {
         let row = TableRow { text: (*self.text).into(), names: Arc::clone(names), cells: cells.collect() };
         Place { text: PlaceText::Row(Arc::new(row)), ..self }
     }
 
-    /// The cells of its row that may belong to a wanted column, as they are written. In a row that is wider than its
-    /// header, a cell may have moved to the right.
+    /// The cells of its row that may belong to a wanted column, as they are written, from the line of the mark on.
     pub fn cells_under(&self, is_wanted: impl Fn(&str) -> bool) -> Vec<Cow<'_, str>> {
         let PlaceText::Row(row) = &self.text else { return Vec::new() };
-        let excess = row.cells.len().saturating_sub(row.names.len());
-        let mut wanted = (0..row.names.len()).filter(|&column| is_wanted(&row.names[column])).peekable();
-        let mut cells = Vec::new();
-        for (index, span) in row.cells.iter().enumerate() {
-            while wanted.next_if(|column| column + excess < index).is_some() {}
-            if wanted.peek().is_some_and(|column| *column <= index) {
-                cells.extend(self.statement().get(span.clone()).map(String::from_utf8_lossy));
-            }
-        }
-        cells
+        let wanted: Vec<usize> = (0..row.names.len()).filter(|&column| is_wanted(&row.names[column])).collect();
+        let wanted_before = |end: usize| wanted.partition_point(|&column| column < end);
+        let before_mark = self.bytes(self.statement.start..self.mark.start);
+        let line_start = before_mark.iter().rposition(|&byte| is_line_end(byte)).unwrap_or(0);
+        let cells = row.cells.iter().filter(|Cell { span, columns }| {
+            span.end > line_start && wanted_before(columns.start) < wanted_before(columns.end)
+        });
+        cells.filter_map(|cell| self.statement().get(cell.span.clone())).map(String::from_utf8_lossy).collect()
     }
 
     pub fn is_in_json(&self) -> bool {
@@ -211,9 +215,8 @@ impl Place {
     pub fn within(text: &[u8], range: Range<usize>, position: Position) -> Place {
         const LEAD_BYTES: usize = 160;
         const KEPT_BYTES: usize = 400;
-        let is_line_end = |byte: &u8| matches!(byte, b'\n' | b'\r');
         let before = &text[range.start.saturating_sub(LEAD_BYTES)..range.start];
-        let lead = before.rsplit(is_line_end).next().unwrap_or_default();
+        let lead = before.rsplit(|&byte| is_line_end(byte)).next().unwrap_or_default();
         let lead = &lead[lead.iter().position(|&byte| starts_character(byte)).unwrap_or(lead.len())..];
         let origin = Position {
             column: position.column.saturating_sub(Position::START.after(lead).column - 1).max(1),
@@ -221,7 +224,7 @@ impl Place {
         };
         let length = range.len().min(KEPT_BYTES);
         let mut end = range.start + length;
-        end += text[end..].iter().take(LEAD_BYTES).take_while(|byte| !is_line_end(byte)).count();
+        end += text[end..].iter().take(LEAD_BYTES).take_while(|&&byte| !is_line_end(byte)).count();
         end += text[end..].iter().take(3).take_while(|&&byte| !starts_character(byte)).count();
         Place::new(origin, &text[range.start - lead.len()..end], lead.len()..lead.len() + length)
     }

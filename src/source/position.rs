@@ -25,6 +25,10 @@ fn characters(text: &[u8]) -> u64 {
     bytecount::num_chars(text) as u64
 }
 
+pub fn is_line_end(byte: u8) -> bool {
+    matches!(byte, b'\n' | b'\r')
+}
+
 pub fn starts_character(byte: u8) -> bool {
     byte & 0xc0 != 0x80
 }

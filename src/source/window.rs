@@ -284,7 +284,3 @@ impl Window<io::Empty> {
         }
     }
 }
-
-pub fn is_line_end(byte: u8) -> bool {
-    matches!(byte, b'\n' | b'\r')
-}

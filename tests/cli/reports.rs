@@ -505,6 +505,28 @@ fn a_secret_column_is_masked_in_a_row_with_a_stray_quote_or_separator() {
 }
 
 #[test]
+fn a_secret_column_is_masked_in_a_row_that_cannot_be_split_or_read() {
+    let many: String = (0..1000).map(|number| format!("b,s,propose,30,,hunter{number}\n")).collect();
+    let too_many = many.repeat(50);
+    let rows: [(&[&[u8]], &str); 8] = [
+        (&[b"45,\"oops,hunterA\n"], "never closed"),
+        (&[b"45,\"oops, and more,hunterA\n", many.as_bytes()], "never closed"),
+        (&[b"45,\"oops,hunterA\n", too_many.as_bytes()], "over the limit"),
+        (&[b"45,\"oops,hunterA\nb,s,propose,30,\"x\",hunterB\n"], "never closed"),
+        (&[b"45,\"oops,hunterA\n", many.as_bytes(), b"b,s,propose,30,5\",hunterB\n"], "look like rows"),
+        (&[b"\"45,,hunterA\nb,s,propose,30,,hunterB\nb,s,propose,30\",,hunterC\n"], "is not a content"),
+        (&[b"45,\"oops,hunterA\n", many.as_bytes(), b"b,s,propose,30,x\",hunterC,extra\n"], "more cells"),
+        (&[b"\xff,,hunterA\n"], "not UTF-8"),
+    ];
+    for (row, reason) in rows {
+        let start = b"speaker,to,act,content,note,password\ns,b,propose,40,,\ns,b,propose,";
+        let report = run(&["--from", "csv", "--all"], [start, &row.concat()[..]].concat());
+        let shown = report.out + &report.err;
+        assert!(shown.contains(reason) && !shown.contains("hunter"), "{shown}");
+    }
+}
+
+#[test]
 fn a_baseline_serves_from_another_folder_of_its_project() {
     let project = Folder::new().with("logs/a.lc", "propose(s, b, 4); propose(s, b, 5)");
     let script = "dialint --no-baseline --format json logs > old.jsonl; cd logs; dialint --baseline ../old.jsonl .";

@@ -48,7 +48,7 @@ impl Header {
     /// The place of one of its rows.
     pub fn row_place(&self, row: &CsvRow<'_>, place: Place) -> Place {
         match &self.names {
-            Some(names) => place.in_table(names, (0..row.width()).map(|column| row.span(column))),
+            Some(names) => place.in_table(names, row.possible_cells(names.len())),
             None => place,
         }
     }

@@ -68,7 +68,7 @@ fn map(
     out: &mut Records,
 ) -> Result<(), InputError> {
     if let Some(column) = (0..row.width()).find(|&column| row.text(column).is_none()) {
-        return Err(not_text(place.marking(row.span(column)).narrowed()));
+        return Err(not_text(place.marking(row.span(column))));
     }
     if let Some(&(hidden, _)) = header.duplicates.iter().find(|&&(hidden, last)| row.text(hidden) != row.text(last)) {
         let message = format!(
@@ -142,7 +142,8 @@ impl<R: Read> Csv<R> {
     fn read_row(&mut self, out: &mut Records) -> Result<(), InputError> {
         let CsvStage::Rows(splitter, _) = &mut self.stage else { return Ok(()) };
         let Some(length) = splitter.cut(&mut self.window, self.by_lines) else {
-            let error = self.window.too_long("row");
+            // Its cells are not known, so its text might show a secret.
+            let error = self.window.too_long("row").placed(Place::at(self.window.position()));
             if !self.by_lines {
                 return Err(error);
             }

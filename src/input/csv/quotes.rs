@@ -21,7 +21,7 @@ pub fn check(
         let start = row.span(column).start;
         let quote = || place.clone().marking(start..start + 1);
         let refusal = |message| Err(InputError::at(quote(), message).with_help(HELP).of_kind(ErrorKind::Syntax));
-        if memchr::memchr_iter(b'"', cell).count() % 2 == 1 {
+        if row.is_unclosed(column) {
             return refusal("this quote is never closed");
         }
         let mut later_lines = cell.split(|&byte| is_line_end(byte)).skip(1).peekable();

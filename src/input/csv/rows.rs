@@ -7,7 +7,7 @@ use std::ops::Range;
 use csv_core::{ReadFieldResult, ReaderBuilder};
 
 use crate::input::fields::trimmed;
-use crate::source::{MAX_STATEMENT_BYTES, Window};
+use crate::source::{Cell, MAX_STATEMENT_BYTES, Window, is_line_end};
 
 #[derive(Clone)]
 struct CellRange {
@@ -33,6 +33,7 @@ pub struct CsvRow<'a> {
     /// `bare` as text, if it is all UTF-8.
     text: Option<&'a str>,
     cuts: &'a [CellRange],
+    separator: u8,
 }
 
 fn has_quote(line: &[u8]) -> bool {
@@ -117,7 +118,7 @@ impl RowSplitter {
     pub fn row<'a>(&'a self, written: &'a [u8]) -> CsvRow<'a> {
         let bare = if self.unquoted.is_empty() { written } else { &self.unquoted };
         let bare = bare.get(..self.cuts.last().map_or(0, |cut| cut.bare.end)).unwrap_or_default();
-        CsvRow { written, bare, text: str::from_utf8(bare).ok(), cuts: &self.cuts }
+        CsvRow { written, bare, text: str::from_utf8(bare).ok(), cuts: &self.cuts, separator: self.separator }
     }
 }
 
@@ -162,7 +163,45 @@ impl<'a> CsvRow<'a> {
         self.written_cell(column).starts_with(b"\"")
     }
 
+    /// Whether the cell starts with a quote that is never closed.
+    pub fn is_unclosed(&self, column: usize) -> bool {
+        self.is_quoted(column) && memchr::memchr_iter(b'"', self.written_cell(column)).count() % 2 == 1
+    }
+
     pub fn has_quotes(&self) -> bool {
         !std::ptr::eq(self.bare.as_ptr(), self.written.as_ptr())
+    }
+
+    /// Each part of the row that may have been meant as a cell of a table of this width. A stray separator moves the later
+    /// cells to the right, and a stray quote hides them.
+    pub fn possible_cells(&self, width: usize) -> impl Iterator<Item = Cell> {
+        let excess = self.width().saturating_sub(width);
+        let cell =
+            move |index: usize| Cell { span: self.span(index), columns: index.saturating_sub(excess)..index + 1 };
+        let may_hide_cells = |&column: &usize| {
+            self.is_unclosed(column) || self.written_cell(column).iter().any(|&byte| is_line_end(byte))
+        };
+        let stray = self.has_quotes().then(|| (0..self.width()).find(may_hide_cells)).flatten();
+        let hidden = stray.map(|column| self.cells_without_quoting(cell(column)));
+        (0..self.width()).map(cell).chain(hidden.into_iter().flatten())
+    }
+
+    /// The cells from `first` on, if quotes meant nothing. Any separator may then be a stray one.
+    fn cells_without_quoting(&self, first: Cell) -> Vec<Cell> {
+        let mut cells = Vec::new();
+        let (mut start, mut columns) = (first.span.start, first.columns);
+        for line in self.written[start..].split(|&byte| is_line_end(byte)) {
+            // A line with no separator is no row, but part of a text.
+            let is_row = line.contains(&self.separator);
+            for cell in line.split(|&byte| byte == self.separator) {
+                if is_row {
+                    cells.push(Cell { span: start..start + cell.len(), columns: columns.clone() });
+                }
+                start += cell.len() + 1;
+                columns.end += 1;
+            }
+            columns = 0..1;
+        }
+        cells
     }
 }

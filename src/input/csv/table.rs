@@ -107,7 +107,7 @@ impl CsvTable {
                 Some("") => continue,
                 Some(text) => text,
                 None if matches!(column.key, Key::Field(_)) || column.label.is_some() => {
-                    return Err(not_text(place.marking(row.span(index)).narrowed()));
+                    return Err(not_text(place.marking(row.span(index))));
                 }
                 None => continue,
             };

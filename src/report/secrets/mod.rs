@@ -137,7 +137,8 @@ impl Secrets {
     fn collect_in_excerpt(&mut self, place: &Place) {
         let text = place.text();
         self.collect_in_text(&text);
-        for cell in place.cells_under(is_secret_key) {
+        // A stray quote may put a whole table into one row, of which only a few lines are shown.
+        for cell in place.cells_under(is_secret_key).into_iter().take(MOST_REMEMBERED / 4) {
             self.remember(cell.trim().trim_matches('"'));
         }
         // If only an excerpt of its JSON is left, the key may lie outside that.
