@@ -646,6 +646,55 @@ fn a_repair_that_does_not_help_is_taken_back() {
 }
 
 #[test]
+fn a_result_on_a_dead_branch_is_not_guessed_to_belong_to_a_call() {
+    let entry = |uuid: &str, parent: Value, role: &str, reply: &str, content: Value| json!({"type": role, "uuid": uuid, "parentUuid": parent, "message": {"id": reply, "role": role, "content": content}});
+    let call = |id| json!([{"type": "tool_use", "id": id, "name": "Edit", "input": {"file": id}}]);
+    let first = json!({"type": "tool_result", "tool_use_id": "t1", "content": "saved a"});
+    let log = lines(&[
+        entry("u0", Value::Null, "user", "m0", json!("Go.")),
+        entry("u1", json!("u0"), "assistant", "m1", call("t1")),
+        entry("u2", json!("u1"), "assistant", "m1", call("t2")),
+        entry("u3", json!("u1"), "user", "m3", json!([first, {"type": "text", "text": "Keep the dates."}])),
+        entry("u4", json!("u2"), "user", "m4", json!([{"type": "tool_result", "content": "saved b"}])),
+        entry("u5", json!("u2"), "assistant", "m5", json!("Noted.")),
+    ]);
+    let fixed = run(&["fix"], &log).says(0, &["made 1 change"]).out.clone();
+    assert_eq!(["saved a", "saved b", UNKNOWN].map(|text| fixed.matches(text).count()), [1; 3], "{fixed}");
+    assert_eq!(run(&["fix"], &fixed).out, fixed);
+}
+
+#[test]
+fn a_result_with_its_calls_id_is_not_removed_for_one_that_has_none() {
+    let call = |id| json!({"id": id, "function": {"name": "look", "arguments": "{}"}});
+    let log = lines(&[
+        json!({"role": "assistant", "tool_calls": [call("c1"), call("c2")]}),
+        json!({"role": "tool", "content": "second"}),
+        json!({"role": "tool", "tool_call_id": "c1", "content": "first"}),
+    ]);
+    for arguments in [&["fix"][..], &["fix", "--provider", "openai"]] {
+        let fixed = run(arguments, &log);
+        assert!(fixed.status == 1 && log.lines().all(|line| fixed.out.contains(line)), "{}{}", fixed.out, fixed.err);
+    }
+}
+
+#[test]
+fn a_second_repair_changes_nothing_however_many_faults_each_repair_reveals() {
+    // Each orphan is the last entry of its own branch, and so is sent only when the later ones are gone.
+    let first = json!({"type": "user", "uuid": "u", "parentUuid": null, "message": {"role": "user", "content": "Go."}});
+    let orphan = |number| {
+        let content = json!([{"type": "tool_result", "tool_use_id": format!("t{number}"), "content": "<orphan>"}]);
+        json!({"type": "user", "uuid": format!("u{number}"), "parentUuid": "u", "message": {"role": "user", "content": content}})
+    };
+    for count in 1..20 {
+        let log = lines(&[vec![first.clone()], (0..count).map(orphan).collect()].concat());
+        let once = run(&["fix"], &log);
+        assert_eq!(once.out, if once.status == 0 { lines(std::slice::from_ref(&first)) } else { log });
+        assert!(once.status == 0 || count > 8, "{}", once.err);
+        assert_eq!(run(&["fix"], &once.out).out, once.out);
+    }
+}
+
+#[test]
 fn a_filter_answers_a_lost_call_of_the_vercel_sdk_and_stops_where_it_cannot() {
     let log = |kind| {
         let call = json!({"type": kind, "toolCallId": "a", "toolName": "look", "input": {}});

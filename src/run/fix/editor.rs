@@ -135,6 +135,9 @@ impl<'a> Editor<'a> {
                     let (_, shortest) = renamed.entry(call.position()).or_insert((call, *longest));
                     *shortest = (*shortest).min(*longest);
                 }
+                Some(Repair::AddId { call, .. }) if history.mismatched.contains(&call.position()) => {}
+                Some(Repair::Remove { part })
+                    if history.mismatched.contains(&part.focused(Focus::Statement).position()) => {}
                 Some(Repair::AddId { result, call }) => {
                     history.call(call).and_then(|call| self.add_id(result, call));
                 }

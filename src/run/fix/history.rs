@@ -1,6 +1,6 @@
 //! Remembers where each call and its results stand. The game's own table says which result answers which call.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use super::shapes::{Shape, UNKNOWN_OUTCOME};
@@ -60,14 +60,22 @@ impl OrphanKey {
     }
 }
 
+/// What a call with an id was answered by.
+enum Answer {
+    Real,
+    /// An error that an earlier repair added.
+    Placeholder(Place),
+    /// A result with no id, which was taken to be for the call at this position.
+    Guessed(Position),
+}
+
 struct SessionHistory {
     state: ToolState,
     turn: Option<u64>,
     /// The results that have no call so far. It is `None` until the user has spoken, because a history that was trimmed
     /// starts with results whose calls are gone.
     orphans: Option<Map<OrphanKey, Place>>,
-    /// The ids that have a result, each with its place if an earlier repair added it.
-    answered: Map<Term, Option<Place>>,
+    answered: Map<Term, Answer>,
     /// The tools that have been called. A further result of one, with no id, may be a copy and so belongs to no later call.
     called: Set<Name>,
 }
@@ -82,6 +90,8 @@ pub struct History {
     act_count: u64,
     /// By the position of each real result that came after all, the error that an earlier repair had added in its place.
     pub placeholders: BTreeMap<Position, Place>,
+    /// The positions of each call that a result with no id was wrongly taken for, and of its own result. Both stay as they are.
+    pub mismatched: BTreeSet<Position>,
 }
 
 impl History {
@@ -171,18 +181,25 @@ impl History {
             content.json().raw().len() < 2 * UNKNOWN_OUTCOME.len() && content.json().raw().contains(UNKNOWN_OUTCOME)
         });
         match (call, result.id.as_ref().and_then(|id| session.answered.get(id))) {
-            (Some(call), _) if step.logged.is_abandoned => call.abandoned_result = Some(place),
-            (None, _) if step.logged.is_abandoned => {}
+            // Without the call's own id, a result on a dead branch may as well be that of another call.
+            (Some(call), _) if step.logged.is_abandoned && result.id == call.id => call.abandoned_result = Some(place),
+            _ if step.logged.is_abandoned => {}
             (Some(call), _) => {
                 call.is_settled = true;
-                session.answered.extend(result.id.clone().map(|id| (id, is_placeholder.then(|| place.clone()))));
+                let answer = match result.id {
+                    None => Answer::Guessed(call.place.position()),
+                    Some(_) if is_placeholder => Answer::Placeholder(place.clone()),
+                    Some(_) => Answer::Real,
+                };
+                session.answered.extend(result.id.clone().or_else(|| call.id.clone()).map(|id| (id, answer)));
                 if !is_implied(result) {
                     call.results.push(place);
                 }
             }
-            (None, Some(Some(placeholder))) if !is_placeholder => {
+            (None, Some(Answer::Placeholder(placeholder))) if !is_placeholder => {
                 self.placeholders.insert(place.position(), placeholder.clone());
             }
+            (None, Some(Answer::Guessed(call))) => self.mismatched.extend([*call, place.position()]),
             (None, Some(_)) => {}
             (None, None)
                 if result.id.is_none() && result.tool.as_ref().is_some_and(|tool| session.called.contains(tool)) => {}
@@ -246,6 +263,7 @@ impl History {
         let needed: Set<u64> = self.calls.values().map(|call| call.turn).collect();
         self.turns.retain(|number, _| needed.contains(number));
         self.placeholders.clear();
+        self.mismatched.clear();
         for session in self.sessions.values_mut().filter(|session| session.answered.len() > MOST_ORPHANS) {
             session.answered = Map::default();
         }

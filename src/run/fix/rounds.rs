@@ -6,7 +6,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::editor::Editor;
-use super::edits::Edits;
+use super::edits::{Change, Edits, OffsetMap};
 use super::history::History;
 use super::offsets::Offsets;
 use super::tree::Redirects;
@@ -18,8 +18,10 @@ use crate::run::Plan;
 use crate::source::json::{Problem, Scanner};
 use crate::source::{InputError, Position, Source};
 
-/// One repair may reveal another, as when the entries before a lost parent turn out to end on a call.
-const MOST_ROUNDS: usize = 8;
+/// How many rounds in a row may leave as much to repair as there was. One repair may reveal another, as when the entries
+/// before a lost parent turn out to end on a call.
+const MOST_IDLE_ROUNDS: usize = 8;
+const STAGES: usize = 4;
 
 pub struct Repaired {
     /// `None` if nothing was changed.
@@ -43,13 +45,32 @@ pub fn log_info(statement: &Statement) -> Option<&LogInfo> {
     givens.iter().find_map(|given| if let Given::Log(info) = given { Some(info.as_ref()) } else { None })
 }
 
-/// A round makes only the repairs of its earliest stage, because those change what the later ones find.
-fn stage(finding: &Finding) -> Option<u8> {
-    Some(match finding.repair.as_ref()? {
+/// A round makes the repairs of one stage, the earliest that it can, because those change what the later ones find.
+fn stage(repair: &Repair) -> usize {
+    match repair {
         Repair::Reattach { .. } => 0,
         Repair::AddId { .. } => 1,
         Repair::RenameId { .. } => 2,
         _ => 3,
+    }
+}
+
+/// How many repairs each stage has to make. Fewer in an earlier stage is progress, whatever that reveals for the later ones.
+fn work_left(stages: &[Vec<&Finding>; STAGES]) -> [usize; STAGES] {
+    let size = |finding: &&Finding| match &finding.repair {
+        Some(Repair::AddResults { calls }) => calls.len(),
+        _ => 1,
+    };
+    stages.each_ref().map(|findings| findings.iter().map(size).sum())
+}
+
+/// Makes one round of repairs. `None` if no stage changes anything.
+fn round(text: &str, stages: &[Vec<&Finding>], history: &History) -> Option<(String, OffsetMap, Vec<Change>)> {
+    stages.iter().filter(|findings| !findings.is_empty()).find_map(|findings| {
+        let mut editor = Editor::new(text);
+        editor.cover(0..text.len(), Position::START);
+        editor.repair(findings, history);
+        Some(editor.finish(&mut Redirects::default())).filter(|(edited, ..)| edited != text)
     })
 }
 
@@ -130,16 +151,23 @@ impl Fixer {
         Ok((events, history))
     }
 
-    fn wanted<'a>(&self, events: &'a [Event]) -> Vec<&'a Finding> {
-        let findings =
-            events.iter().filter_map(|event| if let Event::Finding(one) = event { Some(&**one) } else { None });
-        let mut findings: Vec<_> = findings.filter(|finding| self.repairs_warnings || finding.is_fault()).collect();
-        let earliest = findings.iter().filter_map(|finding| stage(finding)).min();
-        findings.retain(|finding| earliest.is_some() && stage(finding) == earliest);
-        findings
+    /// The findings that are to be repaired, by their stages.
+    fn wanted<'a>(&self, events: &'a [Event]) -> [Vec<&'a Finding>; STAGES] {
+        let mut stages: [Vec<&Finding>; STAGES] = Default::default();
+        for event in events {
+            if let Event::Finding(finding) = event
+                && let Some(repair) = finding.repair.as_ref().filter(|_| self.repairs_warnings || finding.is_fault())
+            {
+                stages[stage(repair)].push(finding);
+            }
+        }
+        stages
     }
 
     /// `original` is UTF-8, with no byte order mark.
+    ///
+    /// The rounds end at a text that no repair changes, or else go back to the last text that made progress. Either is
+    /// decided by that text alone, so a second repair of it changes nothing.
     pub fn repair(&self, original: &[u8]) -> Result<Repaired, InputError> {
         let mut changes = Vec::new();
         let mut edits = Edits::default();
@@ -162,34 +190,30 @@ impl Fixer {
         let (mut text, origins) = edits.apply(blanked);
         let mut earlier_rounds = vec![origins];
         let (mut events, mut history) = self.check(text.as_bytes())?;
-        // The text before the latest round, and how many changes had been made to it.
-        let mut before: Option<(String, usize)> = None;
-        for _ in 0..MOST_ROUNDS {
-            let wanted = self.wanted(&events);
-            if wanted.is_empty() {
-                break;
-            }
-            let mut editor = Editor::new(&text);
-            editor.cover(0..text.len(), Position::START);
-            editor.repair(&wanted, &history);
-            let (edited, origins, made) = editor.finish(&mut Redirects::default());
-            if edited == text {
-                break;
-            }
-            let in_original = |offset| earlier_rounds.iter().rfold(offset, |offset, origins| origins.of(offset));
-            let made: Vec<_> = made.into_iter().map(|(offset, change)| (in_original(offset), change)).collect();
-            // If the same changes are wanted again, they have not helped, and are taken back.
-            if let Some((earlier, count)) = before.take().filter(|(_, count)| changes[*count..] == made) {
+        let mut least_work = work_left(&self.wanted(&events));
+        // While rounds make no progress: the text before the first of them, and how many changes had been made to that.
+        let mut fallback: Option<(String, usize)> = None;
+        let mut idle_rounds = 0;
+        while let Some((edited, origins, made)) = round(&text, &self.wanted(&events), &history) {
+            drop((events, history));
+            if idle_rounds == MOST_IDLE_ROUNDS
+                && let Some((earlier, count)) = fallback
+            {
                 changes.truncate(count);
                 text = earlier;
                 (events, _) = self.check(text.as_bytes())?;
                 break;
             }
-            before = Some((std::mem::replace(&mut text, edited), changes.len()));
-            changes.extend(made);
+            fallback.get_or_insert((std::mem::replace(&mut text, edited), changes.len()));
+            let in_original = |offset| earlier_rounds.iter().rfold(offset, |offset, origins| origins.of(offset));
+            changes.extend(made.into_iter().map(|(offset, change)| (in_original(offset), change)));
             earlier_rounds.push(origins);
-            drop((events, history));
             (events, history) = self.check(text.as_bytes())?;
+            idle_rounds += 1;
+            let work = work_left(&self.wanted(&events));
+            if work < least_work {
+                (least_work, fallback, idle_rounds) = (work, None, 0);
+            }
         }
 
         let offsets = Offsets::new(blanked, 0..blanked.len(), Position::START);
