@@ -664,6 +664,32 @@ fn a_result_on_a_dead_branch_is_not_guessed_to_belong_to_a_call() {
 }
 
 #[test]
+fn parallel_calls_that_share_an_id_each_keep_their_own_result() {
+    let entry = |uuid: &str, parent: &str, role: &str, reply: &str, content: Value| json!({"type": role, "uuid": uuid, "parentUuid": parent, "sourceToolAssistantUUID": parent, "message": {"id": reply, "role": role, "content": content}});
+    let call = |file| json!([{"type": "tool_use", "id": "t", "name": "Read", "input": {"file": file}}]);
+    let result = |file: &str| {
+        let content = json!([{"type": "tool_result", "tool_use_id": "t", "content": file}]);
+        entry(&format!("read {file}"), file, "user", file, content)
+    };
+    for [early, late] in [["a", "b"], ["b", "a"]] {
+        let log = lines(&[
+            entry("go", "", "user", "m0", json!("Go.")),
+            entry("a", "go", "assistant", "m1", call("a")),
+            entry("b", "a", "assistant", "m1", call("b")),
+            result(early),
+            result(late),
+            entry("done", &format!("read {late}"), "assistant", "m2", json!("Done.")),
+        ]);
+        let fixed = run(&["fix"], log).says(0, &["made 1 change"]).records();
+        let block = |uuid: &str| &fixed.iter().find(|entry| entry["uuid"] == uuid).unwrap()["message"]["content"][0];
+        assert_ne!(block("a")["id"], block("b")["id"]);
+        for file in ["a", "b"] {
+            assert_eq!(block(file)["id"], block(&format!("read {file}"))["tool_use_id"], "{fixed:?}");
+        }
+    }
+}
+
+#[test]
 fn a_result_with_its_calls_id_is_not_removed_for_one_that_has_none() {
     let call = |id| json!({"id": id, "function": {"name": "look", "arguments": "{}"}});
     let log = lines(&[

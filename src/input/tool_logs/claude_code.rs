@@ -309,20 +309,33 @@ impl EntryTree {
         let replies: Set<&Term> =
             messages().filter(|(index, _)| is_sent[*index]).filter_map(|(_, node)| node.reply.as_ref()).collect();
         let mut calls: Map<&Term, &EntryNode> = Map::default();
-        let mut calls_in_reply: Map<Option<&Term>, usize> = Map::default();
-        let mut answered = Set::default();
+        let mut calls_in_reply: Map<Option<&Term>, Vec<&Term>> = Map::default();
+        // Calls less results, for each id. A model behind a gateway may give several calls the same one.
+        let mut waiting: Map<&Term, isize> = Map::default();
         for (index, node) in messages() {
             is_sent[index] |= node.reply.as_ref().is_some_and(|reply| replies.contains(reply));
             if is_sent[index] {
                 calls.extend(node.calls.iter().map(|id| (id, node)));
-                *calls_in_reply.entry(node.reply.as_ref()).or_default() += node.calls.len();
-                answered.extend(&node.results);
+                calls_in_reply.entry(node.reply.as_ref()).or_default().extend(&node.calls);
+                for (ids, change) in [(&node.calls, 1), (&node.results, -1)] {
+                    for id in ids {
+                        *waiting.entry(id).or_default() += change;
+                    }
+                }
             }
         }
+        let parallel: Set<&Term> = calls_in_reply.into_values().filter(|ids| ids.len() > 1).flatten().collect();
         let has_lost_parent = self.nodes[root].missing_parent.is_some();
         for (index, node) in messages() {
-            let is_parallel = |id| calls.get(id).is_some_and(|call| calls_in_reply[&call.reply.as_ref()] > 1);
-            is_sent[index] = is_sent[index] || node.results.iter().any(|id| is_parallel(id) && answered.insert(id));
+            let is_awaited = |id| parallel.contains(id) && waiting[id] > 0;
+            let follows_dead_call =
+                node.parent.is_some_and(|call| !is_sent[call] && !self.nodes[call].calls.is_empty());
+            if !is_sent[index] && !follows_dead_call && node.results.iter().any(is_awaited) {
+                is_sent[index] = true;
+                for id in &node.results {
+                    *waiting.entry(id).or_default() -= 1;
+                }
+            }
             // A result goes where its call went: it was taken back, or was lost with the parent.
             let is_gone = |id| calls.get(id).map_or(has_lost_parent, |call| call.is_retracted);
             if node.is_retracted || (!node.results.is_empty() && node.results.iter().all(is_gone)) {

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use super::shapes::{Shape, UNKNOWN_OUTCOME};
+use super::shapes::{Shape, UNKNOWN_OUTCOME, message_of};
 use crate::collections::{Map, Set};
 use crate::games::tool_use::{Step, ToolState};
 use crate::games::{Environment, Game, Setup, ToolUse, Turn};
@@ -86,6 +86,8 @@ pub struct History {
     environment: Arc<Environment>,
     sessions: Map<Option<Name>, SessionHistory>,
     calls: BTreeMap<Position, LoggedCall>,
+    /// Where the call of each entry of Claude Code stands, by the entry's `uuid`.
+    entries: Map<Name, Position>,
     turns: Map<u64, CallingTurn>,
     act_count: u64,
     /// By the position of each real result that came after all, the error that an earlier repair had added in its place.
@@ -160,6 +162,7 @@ impl History {
                     is_settled: call.kind != CallKind::Blocking,
                     turn: session.turn.unwrap_or_default(),
                 };
+                self.entries.extend(entry_member(&call.place, "uuid").map(|uuid| (uuid, call.place.position())));
                 self.calls.insert(call.place.position(), call);
             }
             ToolEvent::Text { author: Author::User, .. } => {
@@ -175,8 +178,16 @@ impl History {
         self.sessions.insert(name.clone(), session);
     }
 
+    /// Where calls share an id, the game takes the oldest, but an entry of Claude Code may say which one it answers.
+    fn call_of(&self, step: &Step, result: &ToolResult, place: &Place) -> Option<Position> {
+        let oldest = step.call.as_ref()?.at.place.position();
+        let named = entry_member(place, "sourceToolAssistantUUID").and_then(|uuid| self.entries.get(&uuid));
+        let fits = |call: &LoggedCall| call.id.is_some() && call.id == result.id && !call.is_settled;
+        Some(named.copied().filter(|named| self.calls.get(named).is_some_and(fits)).unwrap_or(oldest))
+    }
+
     fn add_result(&mut self, session: &mut SessionHistory, step: &Step, result: &ToolResult, place: Place) {
-        let call = step.call.as_ref().and_then(|call| self.calls.get_mut(&call.at.place.position()));
+        let call = self.call_of(step, result, &place).and_then(|call| self.calls.get_mut(&call));
         let is_placeholder = result.content.as_ref().is_some_and(|content| {
             content.json().raw().len() < 2 * UNKNOWN_OUTCOME.len() && content.json().raw().contains(UNKNOWN_OUTCOME)
         });
@@ -262,6 +273,7 @@ impl History {
         self.calls.retain(|_, call| !call.is_settled);
         let needed: Set<u64> = self.calls.values().map(|call| call.turn).collect();
         self.turns.retain(|number, _| needed.contains(number));
+        self.entries.clear();
         self.placeholders.clear();
         self.mismatched.clear();
         for session in self.sessions.values_mut().filter(|session| session.answered.len() > MOST_ORPHANS) {
@@ -272,6 +284,11 @@ impl History {
     pub fn size(&self) -> usize {
         self.calls.len()
     }
+}
+
+/// The text under this key in the line that holds a call or a result.
+fn entry_member(place: &Place, key: &str) -> Option<Name> {
+    message_of(place.json()?).get_str(key).map(Name::new)
 }
 
 /// Whether a reader has made this result up, to say that the agent went on without one. It is not in the log.
