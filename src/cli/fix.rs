@@ -82,11 +82,14 @@ fn fix(input: &Input, Fix { diff, write, common, .. }: &Fix) -> Result<Vec<Event
         summary = format!("{summary}; the original is kept as {}", kept.display());
     }
     if *diff {
-        let old_text = String::from_utf8_lossy(&original);
-        let lines = TextDiff::configure().timeout(DIFF_TIME).diff_lines(old_text.as_ref(), new_text.as_str());
+        // A torn line may end in the middle of a character, and `patch` must find it byte for byte.
+        let lines = TextDiff::configure().timeout(DIFF_TIME).diff_lines(&original[..], new_text.as_bytes());
         // The tab tells `patch` where a name with spaces ends.
-        let name = format!("{}\t", input.name);
-        print(lines.unified_diff().header(&name, &name).to_string().as_bytes())?;
+        let mut patch = format!("--- {0}\t\n+++ {0}\t\n", input.name).into_bytes();
+        for hunk in lines.unified_diff().iter_hunks() {
+            hunk.to_writer(&mut patch).map_err(|failure| write_failure(&failure))?;
+        }
+        print(&patch)?;
     } else if !write {
         print(new_text.as_bytes())?;
     }

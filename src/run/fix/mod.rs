@@ -12,6 +12,7 @@ mod history;
 mod offsets;
 mod rounds;
 mod shapes;
+mod torn;
 mod tree;
 
 pub use file::replace_file;

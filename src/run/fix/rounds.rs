@@ -2,20 +2,19 @@
 
 use std::borrow::Cow;
 use std::io::Cursor;
-use std::ops::Range;
 use std::sync::Arc;
 
 use super::editor::Editor;
 use super::edits::{Change, Edits, OffsetMap};
 use super::history::History;
 use super::offsets::Offsets;
+use super::torn::torn_parts;
 use super::tree::Redirects;
 use crate::games::OnViolation;
 use crate::input::{ReadOptions, Records};
 use crate::model::{Body, Finding, Given, LogInfo, Repair, Statement};
 use crate::monitor::{DriverOptions, Event, Monitor, Options};
 use crate::run::Plan;
-use crate::source::json::{Problem, Scanner};
 use crate::source::{InputError, Position, Source};
 
 /// How many rounds in a row may leave as much to repair as there was. One repair may reveal another, as when the entries
@@ -58,7 +57,7 @@ fn stage(repair: &Repair) -> usize {
 /// How many repairs each stage has to make. Fewer in an earlier stage is progress, whatever that reveals for the later ones.
 fn work_left(stages: &[Vec<&Finding>; STAGES]) -> [usize; STAGES] {
     let size = |finding: &&Finding| match &finding.repair {
-        Some(Repair::AddResults { calls }) => calls.len(),
+        Some(Repair::AddResults { calls, .. }) => calls.len(),
         _ => 1,
     };
     stages.each_ref().map(|findings| findings.iter().map(size).sum())
@@ -72,33 +71,6 @@ fn round(text: &str, stages: &[Vec<&Finding>], history: &History) -> Option<(Str
         editor.repair(findings, history);
         Some(editor.finish(&mut Redirects::default())).filter(|(edited, ..)| edited != text)
     })
-}
-
-/// The lines whose writer was stopped in their middle, with their line ends. Each stands between whole lines of JSON, or
-/// after one at the end.
-fn torn_lines(text: &[u8]) -> Vec<Range<usize>> {
-    // After a crash, a line may end in zeros.
-    let is_filler = |byte: &u8| byte.is_ascii_whitespace() || *byte == 0;
-    let mut lines = Vec::new();
-    let mut start = 0;
-    for line in text.split_inclusive(|&byte| byte == b'\n') {
-        if let Some(last) = line.iter().rposition(|byte| !is_filler(byte)) {
-            lines.push((start..start + line.len(), &line[..=last]));
-        }
-        start += line.len();
-    }
-    let scan = |line: &[u8]| matches!(line, [b'{' | b'[', ..]).then(|| Scanner::default().scan(line, true));
-    let is_whole = |(_, line): &(_, &[u8])| matches!(scan(line), Some(Ok(Some(length))) if length == line.len());
-    let mut torn = Vec::new();
-    for (index, (range, line)) in lines.iter().enumerate().skip(1) {
-        let is_cut_off = matches!(scan(line), Some(Err(fault)) if fault.problem == Problem::CutOff);
-        match lines.get(index + 1) {
-            _ if !is_cut_off || !is_whole(&lines[0]) || !is_whole(&lines[index - 1]) => {}
-            Some(next) => torn.extend(is_whole(next).then(|| range.clone())),
-            None => torn.push(range.start..text.len()),
-        }
-    }
-    torn
 }
 
 fn cannot_repair() -> InputError {
@@ -166,19 +138,19 @@ impl Fixer {
 
     /// `original` is UTF-8, with no byte order mark.
     ///
-    /// The rounds end at a text that no repair changes, or else go back to the last text that made progress. Either is
-    /// decided by that text alone, so a second repair of it changes nothing.
+    /// The outcome is the last text that made progress. What follows from a text depends on nothing else, so a second repair
+    /// changes nothing.
     pub fn repair(&self, original: &[u8]) -> Result<Repaired, InputError> {
         let mut changes = Vec::new();
         let mut edits = Edits::default();
         // A torn line may end in the middle of a character, so it is blanked before the log is taken as text.
         let mut blanked = Cow::Borrowed(original);
-        for range in torn_lines(original) {
-            let line = String::from_utf8_lossy(&original[range.clone()]);
-            changes.push((
-                range.start,
-                format!("cut this unfinished line: {}", line.trim_end_matches(['\0', '\r', '\n'])),
-            ));
+        for range in torn_parts(original) {
+            let change = match String::from_utf8_lossy(&original[range.clone()]).trim_matches(['\0', '\r', '\n']) {
+                "" => "cut the zero bytes that a crash has left here".to_owned(),
+                line => format!("cut this unfinished line: {line}"),
+            };
+            changes.push((range.start, change));
             for byte in blanked.to_mut()[range.clone()].iter_mut().filter(|byte| **byte != b'\n') {
                 *byte = b' ';
             }
@@ -194,16 +166,10 @@ impl Fixer {
         // While rounds make no progress: the text before the first of them, and how many changes had been made to that.
         let mut fallback: Option<(String, usize)> = None;
         let mut idle_rounds = 0;
-        while let Some((edited, origins, made)) = round(&text, &self.wanted(&events), &history) {
+        while idle_rounds < MOST_IDLE_ROUNDS
+            && let Some((edited, origins, made)) = round(&text, &self.wanted(&events), &history)
+        {
             drop((events, history));
-            if idle_rounds == MOST_IDLE_ROUNDS
-                && let Some((earlier, count)) = fallback
-            {
-                changes.truncate(count);
-                text = earlier;
-                (events, _) = self.check(text.as_bytes())?;
-                break;
-            }
             fallback.get_or_insert((std::mem::replace(&mut text, edited), changes.len()));
             let in_original = |offset| earlier_rounds.iter().rfold(offset, |offset, origins| origins.of(offset));
             changes.extend(made.into_iter().map(|(offset, change)| (in_original(offset), change)));
@@ -214,6 +180,11 @@ impl Fixer {
             if work < least_work {
                 (least_work, fallback, idle_rounds) = (work, None, 0);
             }
+        }
+        if let Some((earlier, count)) = fallback {
+            changes.truncate(count);
+            text = earlier;
+            (events, _) = self.check(text.as_bytes())?;
         }
 
         let offsets = Offsets::new(blanked, 0..blanked.len(), Position::START);

@@ -1,0 +1,100 @@
+//! Finds what a crash leaves in JSON Lines: a line that stops in its middle, and zero bytes in place of lost data.
+
+use std::ops::Range;
+
+use memchr::memmem;
+
+use crate::collections::Set;
+use crate::source::json::{Problem, Scanner};
+
+/// With more ways to start a line than this, a file is no log of one program's.
+const MOST_OPENINGS: usize = 16;
+
+enum Line {
+    Whole,
+    /// These parts of it are to be cut.
+    Torn(Vec<Range<usize>>),
+    Other,
+}
+
+fn is_filler(byte: &u8) -> bool {
+    byte.is_ascii_whitespace() || *byte == 0
+}
+
+/// The range of `line` that is left without the filler at its ends.
+fn core_of(line: &[u8]) -> Range<usize> {
+    let end = line.iter().rposition(|byte| !is_filler(byte)).map_or(0, |last| last + 1);
+    line[..end].iter().take_while(|byte| is_filler(byte)).count()..end
+}
+
+fn is_whole(json: &[u8]) -> bool {
+    matches!(json, [b'{' | b'[', ..]) && Scanner::default().scan(json, true).is_ok_and(|end| end == Some(json.len()))
+}
+
+fn is_cut_off(json: &[u8]) -> bool {
+    let json = &json[core_of(json)];
+    matches!(json, [b'{' | b'[', ..])
+        && Scanner::default().scan(json, true).is_err_and(|fault| fault.problem == Problem::CutOff)
+}
+
+/// How a whole line starts, up to the end of its first key.
+fn opening(json: &[u8]) -> Option<&[u8]> {
+    json.starts_with(b"{").then(|| memchr::memchr(b':', json).map(|colon| &json[..=colon]))?
+}
+
+/// A program that is started again writes its next line directly after the torn one. That line starts as others do.
+fn appended_line(json: &[u8], openings: &Set<&[u8]>) -> Option<usize> {
+    let starts = openings.iter().flat_map(|opening| memmem::find_iter(json, opening));
+    starts.filter(|&start| is_whole(&json[start..])).min().filter(|&start| is_cut_off(&json[..start]))
+}
+
+fn damage(line: &[u8], openings: &Set<&[u8]>) -> Line {
+    let core = core_of(line);
+    let json = &line[core.clone()];
+    let kept = match is_whole(json).then_some(0).or_else(|| appended_line(json, openings)) {
+        Some(start) => core.start + start..core.end,
+        None if json.is_empty() || is_cut_off(json) => return Line::Torn(std::iter::once(0..line.len()).collect()),
+        None => return Line::Other,
+    };
+    let around = [0..kept.start, kept.end..line.trim_ascii_end().len()];
+    let cut: Vec<_> = around.into_iter().filter(|part| !line[part.clone()].trim_ascii().is_empty()).collect();
+    if cut.is_empty() { Line::Whole } else { Line::Torn(cut) }
+}
+
+/// The parts to cut, in order. The first line must be whole, and so must the lines around each run of torn ones, since the
+/// lines of a longer document look torn too.
+pub fn torn_parts(text: &[u8]) -> Vec<Range<usize>> {
+    let mut lines = Vec::new();
+    let mut start = 0;
+    for line in text.split_inclusive(|&byte| byte == b'\n') {
+        if !line.trim_ascii().is_empty() {
+            lines.push((start, line));
+        }
+        start += line.len();
+    }
+    if !lines.first().is_some_and(|(_, line)| is_whole(line.trim_ascii())) {
+        return Vec::new();
+    }
+    let mut openings = Set::default();
+    for json in lines.iter().map(|(_, line)| &line[core_of(line)]) {
+        if let Some(opening) = opening(json).filter(|opening| !openings.contains(opening))
+            && openings.len() < MOST_OPENINGS
+            && is_whole(json)
+        {
+            openings.insert(opening);
+        }
+    }
+
+    let mut parts = Vec::new();
+    // The parts since the last whole line. It is `None` after a line that is neither whole nor torn.
+    let mut run = Some(Vec::new());
+    for (start, line) in lines {
+        match (damage(line, &openings), &mut run) {
+            (Line::Whole, _) => parts.extend(run.replace(Vec::new()).into_iter().flatten()),
+            (Line::Torn(cut), Some(run)) => run.extend(cut.iter().map(|part| start + part.start..start + part.end)),
+            _ => run = None,
+        }
+    }
+    parts.extend(run.into_iter().flatten());
+    parts
+}
