@@ -326,6 +326,10 @@ impl EntryTree {
         }
         let parallel: Set<&Term> = calls_in_reply.into_values().filter(|ids| ids.len() > 1).flatten().collect();
         let has_lost_parent = self.nodes[root].missing_parent.is_some();
+        // Only the results of the reply that was cut in two can have lost their calls with that parent.
+        let mut sent = messages().filter(|(index, _)| is_sent[*index]).map(|(index, node)| (index, &node.reply));
+        let cut_reply = sent.next().and_then(|(_, reply)| reply.as_ref());
+        let next_reply = sent.find(|(_, reply)| reply.is_some() && reply.as_ref() != cut_reply).map(|(index, _)| index);
         for (index, node) in messages() {
             let is_awaited = |id| parallel.contains(id) && waiting[id] > 0;
             let follows_dead_call =
@@ -337,7 +341,8 @@ impl EntryTree {
                 }
             }
             // A result goes where its call went: it was taken back, or was lost with the parent.
-            let is_gone = |id| calls.get(id).map_or(has_lost_parent, |call| call.is_retracted);
+            let is_at_cut = has_lost_parent && next_reply.is_none_or(|next| index < next);
+            let is_gone = |id| calls.get(id).map_or(is_at_cut, |call| call.is_retracted);
             if node.is_retracted || (!node.results.is_empty() && node.results.iter().all(is_gone)) {
                 is_sent[index] = false;
             }
