@@ -53,8 +53,9 @@ impl Cite {
 pub enum Repair {
     /// Give a result the id of its call.
     AddId { result: Place, call: Place },
-    /// Give each of these calls an error result which says that its outcome is unknown.
-    AddResults { calls: Vec<Place> },
+    /// Give each of these calls its result, or else an error which says that its outcome is unknown. It is not sure to
+    /// work if one of them has a kind of result that cannot say so.
+    AddResults { calls: Vec<Place>, is_sure: bool },
     /// Remove this result, or this empty block.
     Remove { part: Place },
     /// Move this result to where its provider wants the results of this call.
@@ -65,6 +66,13 @@ pub enum Repair {
     ReplaceSurrogates { part: Place },
     /// Give this entry, whose parent is lost, the entry before it as its parent.
     Reattach { entry: Place },
+}
+
+impl Repair {
+    /// Whether a report may say that `dialint fix` repairs the finding.
+    pub fn is_sure(&self) -> bool {
+        !matches!(self, Repair::AddResults { is_sure: false, .. })
+    }
 }
 
 /// A rule that fired, with its explanation.

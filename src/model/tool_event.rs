@@ -90,7 +90,7 @@ pub enum LogDetail {
     LostParent,
     /// A text block in a list of parts, with no character at all.
     EmptyText,
-    /// A message whose content is the empty text or the empty list, and which has no calls.
+    /// A message whose content is null, the empty text or the empty list, and which has no calls.
     EmptyMessage,
     /// A tool is declared under a name that an earlier one of the same list has.
     RepeatedTool(Name),

@@ -8,7 +8,7 @@ use serde_json::value::RawValue;
 
 use super::{Comparison, Out, Reporter, secrets};
 use crate::logic::{Name, Term};
-use crate::model::{Finding, Text};
+use crate::model::{Finding, Repair, Text};
 use crate::monitor::{Counts, JudgedAct, SessionSummary};
 use crate::source::json::is_escaped;
 use crate::source::{InputError, Note, Place};
@@ -151,7 +151,7 @@ impl<'a> Line<'a> {
             message: &finding.message,
             help: finding.help(),
             related: related(input, &finding.related),
-            fixable: finding.repair.is_some(),
+            fixable: finding.repair.as_ref().is_some_and(Repair::is_sure),
             undecided: finding.is_undecided,
         }
     }

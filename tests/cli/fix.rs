@@ -463,6 +463,129 @@ fn a_torn_line_is_cut_after_the_session_has_gone_on() {
 }
 
 #[test]
+fn what_a_crash_leaves_is_cut_and_each_whole_line_stays() {
+    let texts = ["Go.", "Wait.", "STOP"].map(|text| json!({"role": "user", "content": text}));
+    let session = entries(texts.to_vec());
+    let [first, lost, mut last] = [0, 1, 2].map(|index| session[index].clone());
+    last["parentUuid"] = first["uuid"].clone();
+    let (lost, sound) = (lost.to_string(), format!("{first}\n{last}\n"));
+    let zeros = "\0".repeat(20);
+    let mut logs =
+        vec![format!("{sound}{zeros}"), format!("{first}\n{zeros}{last}\n"), format!("{first}\n{last}{zeros}\n")];
+    for torn in (1..lost.len()).step_by(3).map(|length| &lost[..length]) {
+        logs.extend([
+            format!("{first}\n{torn}{last}\n"),
+            format!("{first}\n{torn}{zeros}{last}\n"),
+            format!("{first}\n{torn}\n{torn}\n{last}\n{torn}\n{torn}"),
+        ]);
+    }
+    for log in logs {
+        assert_eq!(run(&["fix"], &log).says(0, &["cut "]).out, sound, "{log}");
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn a_diff_has_the_bytes_of_a_line_that_is_torn_inside_a_character() {
+    let log = b"{\"role\": \"user\", \"content\": \"Go.\"}\n{\"role\": \"user\", \"content\": \"\xe2\x86\n";
+    let script = "dialint fix --diff log.jsonl | tail -n 1 | cut -b 2- > cut; tail -n 1 log.jsonl | cmp - cut";
+    Folder::new().with("log.jsonl", log).shell(script).says(0, &["made 1 change"]);
+}
+
+#[test]
+fn a_result_before_its_call_is_kept_although_the_user_has_not_spoken() {
+    let model = Message::Model { text: "Look.".into(), calls: vec!["c1".into()], has_empty_block: false };
+    let result = Message::Results { results: vec![("c1".into(), "<real>".into())], text: None };
+    let messages = [result, Message::User("Go.".into()), model, Message::User("STOP".into())];
+    for shape in [Shape::Chat, Shape::Responses, Shape::Anthropic, Shape::Bedrock, Shape::Gemini] {
+        let fixed = run(&["fix"], shape.write(&messages, Layout::MessageALine));
+        assert!(fixed.status == 0 && fixed.out.contains("<real>") && !fixed.out.contains(UNKNOWN), "{}", fixed.out);
+    }
+}
+
+#[test]
+fn a_result_that_may_be_for_either_of_two_calls_is_given_to_neither() {
+    let call = |to| json!({"role": "model", "parts": [{"functionCall": {"name": "pay", "args": {"to": to}}}]});
+    let said = |role, text| json!({"role": role, "parts": [{"text": text}]});
+    let result = json!({"role": "user", "parts": [{"functionResponse": {"name": "pay", "response": {"paid": "bob"}}}]});
+    let log = lines(&[said("user", "Pay."), call("ann"), call("bob"), result, said("model", "Done.")]);
+    assert_eq!(run(&["fix"], &log).says(1, &["unanswered-call"]).out, log);
+}
+
+#[test]
+fn a_call_that_was_written_twice_stays_one_call_unless_its_results_differ() {
+    let call = json!({"type": "function_call", "call_id": "c1", "name": "pay", "arguments": "{}"});
+    let output = |text| json!({"type": "function_call_output", "call_id": "c1", "output": text});
+    let once = lines(&[call.clone(), output("paid")]);
+    for outputs in [vec![output("paid")], vec![output("paid"), output("paid")]] {
+        let log = lines(&[vec![call.clone(), call.clone()], outputs].concat());
+        assert_eq!(run(&["fix"], log).says(0, &["exact copy"]).out, once);
+    }
+    let log = lines(&[call.clone(), call, output("paid"), output("paid again")]);
+    assert_eq!(run(&["fix"], log).says(0, &["and its result, the id"]).records().len(), 4);
+}
+
+#[test]
+fn an_orphan_is_found_in_a_session_that_was_cut_from_a_longer_one() {
+    let model = |id: &str| Message::Model { text: "<said 0>".into(), calls: vec![id.into()], has_empty_block: false };
+    let result = |id: &str| Message::Results { results: vec![(id.into(), format!("<{id}>"))], text: None };
+    let messages = [result("cut"), model("c1"), result("c1"), result("orphan"), Message::User("STOP".into())];
+    let mut session = entries(messages.iter().flat_map(|one| Shape::ClaudeCode.render(one)).collect());
+    session[0]["parentUuid"] = json!("earlier");
+    let fixed = run(&["fix"], lines(&session)).says(0, &["no such call"]).out.clone();
+    assert!(fixed.contains("<cut>") && fixed.contains("<c1>") && !fixed.contains("<orphan>"), "{fixed}");
+}
+
+#[test]
+fn a_last_call_that_was_written_before_its_parent_is_answered() {
+    let mut session =
+        entries(spoil(&[(1, Fault::None)]).messages.iter().flat_map(|one| Shape::ClaudeCode.render(one)).collect());
+    session.truncate(3);
+    session.swap(1, 2);
+    run(&["fix", "--provider", "anthropic"], lines(&session)).says(0, &[UNKNOWN]);
+}
+
+#[test]
+fn an_empty_message_or_a_file_does_not_stand_for_a_result() {
+    let model = Message::Model { text: "Look.".into(), calls: vec!["c1".into()], has_empty_block: false };
+    let result = Message::Results { results: vec![("c1".into(), "<real>".into())], text: None };
+    let start = |shape: Shape| [shape.render(&Message::User("Go.".into())), shape.render(&model)].concat();
+    for (shape, provider, between, change) in [
+        (Shape::Chat, "openai", json!({"role": "assistant", "content": ""}), "moved the result"),
+        (Shape::Chat, "openai", json!({"role": "assistant", "content": null}), "moved the result"),
+        (Shape::Bedrock, "bedrock", json!({"role": "user", "content": []}), "is empty"),
+        (Shape::Gemini, "gemini", json!({"role": "user", "parts": []}), "is empty"),
+    ] {
+        let log = lines(&[start(shape), vec![between], shape.render(&result)].concat());
+        assert!(run(&["fix", "--provider", provider], log).says(0, &[change]).out.contains("<real>"));
+    }
+    let image = json!({"role": "user", "content": [{"type": "image", "source": {"type": "url", "url": "x"}}]});
+    let messages = [start(Shape::Anthropic), vec![image]].concat();
+    run(&["fix"], json!({"model": "claude-opus-5", "messages": messages}).to_string()).says(0, &[UNKNOWN]);
+}
+
+#[test]
+fn no_repair_is_promised_for_a_call_whose_output_cannot_be_an_error() {
+    for (kind, is_promised) in [("shell_call", false), ("computer_call", false), ("apply_patch_call", true)] {
+        let log = lines(&[json!({"type": kind, "call_id": "c1"}), json!({"role": "user", "content": "STOP"})]);
+        assert_eq!(run(&[], &log).says(1, &["unanswered-call"]).out.contains("repairs this"), is_promised);
+        assert_eq!(run(&["--format", "json"], &log).out.contains("fixable"), is_promised);
+        assert_eq!(run(&["fix"], &log).status == 0, is_promised);
+    }
+}
+
+#[test]
+fn the_users_answers_in_an_orphaned_result_stay() {
+    let answer = "User has answered your questions: STOP";
+    for content in [json!(answer), json!([{"type": "text", "text": answer}])] {
+        let orphan =
+            json!({"role": "user", "content": [{"type": "tool_result", "tool_use_id": "c1", "content": content}]});
+        let fixed = run(&["fix"], orphan.to_string()).says(0, &["turned into text"]).records();
+        assert_eq!(fixed, [json!({"role": "user", "content": [{"type": "text", "text": answer}]})]);
+    }
+}
+
+#[test]
 fn a_real_result_is_kept_however_early_or_late_it_is() {
     let user = |text: &str| Message::User(text.into());
     let model = Message::Model { text: "Paying.".into(), calls: vec!["c1".into()], has_empty_block: false };

@@ -121,9 +121,11 @@ pub static PROVIDERS: [Provider; 5] = [
         tool_name: NameLimits { longest: 64, signs: "_-" },
         results: ResultOrder::Together,
         refuses_empty_text: true,
+        refuses_empty_message: true,
         refuses_array_without_items: false,
         refuses_union_at_root: false,
-        source: "its Converse reference, and the errors reported in anomalyco/opencode#41780 and vxcontrol/pentagi#196",
+        source: "its Converse reference, and the errors reported in anomalyco/opencode#41780, vxcontrol/pentagi#196 and \
+            archestra-ai/archestra#4220",
         ..OPENAI
     },
     Provider {
@@ -136,10 +138,11 @@ pub static PROVIDERS: [Provider; 5] = [
         needs_id: false,
         tool_name: NameLimits { longest: 128, signs: "_-.:" },
         results: ResultOrder::Together,
+        refuses_empty_message: true,
         refuses_array_without_items: false,
         refuses_union_at_root: false,
         source: "its guides to function calling and thought signatures, and the errors reported in \
-            docker/docker-agent#2959 and crewAIInc/crewAI#4693",
+            docker/docker-agent#2959, crewAIInc/crewAI#4693 and vercel/ai#3775",
         ..OPENAI
     },
 ];
@@ -184,7 +187,7 @@ pub struct SentHistory {
     pub is_outgoing: bool,
     /// The log has the messages in the provider's own shape. Otherwise only ids and declarations reach it unchanged.
     pub is_native: bool,
-    /// The first thing since the model's latest call that is neither the model's nor a result.
+    /// The first thing since the model's latest call that is neither in the model's turn nor a result.
     pub interruption: Option<Cite>,
     /// The message and the place of the first result since the model's latest call.
     pub first_result: Option<(u32, Cite)>,
@@ -253,6 +256,10 @@ impl SentHistory {
             | ToolEvent::Detail(LogDetail::Attachment | LogDetail::EmptyMessage)
                 if role.is_some_and(|role| role != MessageRole::Model) =>
             {
+                self.interruption.get_or_insert_with(|| step.at.cite());
+            }
+            // The other providers merge consecutive messages of the model's.
+            ToolEvent::Detail(LogDetail::EmptyMessage) if self.provider.api == Api::ChatCompletions => {
                 self.interruption.get_or_insert_with(|| step.at.cite());
             }
             ToolEvent::Detail(LogDetail::UnsignedCall) if !self.is_among_calls => {

@@ -135,7 +135,8 @@ impl ToolState {
         if !self.info.is_repairable {
             return finding;
         }
-        let help = format!("{}; `dialint fix` repairs this", finding.help().unwrap_or_default());
+        let promise = if repair.is_sure() { "; `dialint fix` repairs this" } else { "" };
+        let help = format!("{}{promise}", finding.help().unwrap_or_default());
         Finding { repair: Some(repair), ..finding.with_help(help) }
     }
 

@@ -57,6 +57,7 @@ pub fn langchain_fields(json: Json<'_>) -> Option<(Json<'_>, String)> {
 struct MessageMembers<'a> {
     role: Option<Json<'a>>,
     content: Option<Json<'a>>,
+    null_content: Option<Json<'a>>,
     has_parts: bool,
     calls: Vec<Json<'a>>,
     /// The id of the call that it answers, or a list of them.
@@ -76,6 +77,7 @@ impl<'a> MessageMembers<'a> {
         let mut older_call = None;
         for (key, member) in json.members() {
             match (&*key, member.kind()) {
+                ("content", Kind::Null) => members.null_content = Some(member),
                 (_, Kind::Null) => {}
                 ("role", _) => members.role = Some(member),
                 ("content", _) if !members.has_parts => members.content = Some(member),
@@ -182,7 +184,7 @@ fn report_unknown_calls(members: &MessageMembers<'_>, writer: &mut EventWriter<'
 /// Whether the content is empty, and its message has nothing else but a role.
 fn is_all_of_empty_message(content: Json<'_>) -> bool {
     let is_bare = |message: Json<'_>| message.members().all(|(key, member)| key == "role" || is_empty(member));
-    matches!(content.raw(), "\"\"" | "[]") && content.parent().is_some_and(is_bare)
+    matches!(content.raw(), "\"\"" | "[]" | "null") && content.parent().is_some_and(is_bare)
 }
 
 fn is_tool_address(recipient: Json<'_>) -> bool {
@@ -207,7 +209,7 @@ fn read_speech(members: &MessageMembers<'_>, author: Author, writer: &mut EventW
     if members.calls.is_empty() && !is_known {
         report_unknown_calls(members, writer);
     }
-    match members.content {
+    match members.content.or(members.null_content) {
         // LangChain has each call twice, and only `tool_calls` is sure to have all its arguments.
         Some(list) if list.is(Kind::List) && !members.calls.is_empty() => {
             let ids: Set<_> = members.calls.iter().filter_map(|call| id_under(*call, &["id"])).collect();

@@ -16,8 +16,8 @@ use crate::source::json::{Kind, Quoted};
 use crate::source::{Data, Focus, Json, Place, Position};
 use crate::words::{brief, count};
 
-/// What Claude Code writes before the reason that the user gave for rejecting a call.
-const USERS_REASON: &str = "the user said:";
+/// What Claude Code writes in a result before the user's words: a reason for rejecting the call, or answers to questions.
+const BEFORE_USERS_WORDS: [&str; 2] = ["the user said:", "User has answered your question"];
 /// It has six bytes, like the escape that it replaces, so offsets stay valid.
 const REPLACEMENT_CHARACTER: &str = r"\ufffd";
 const ID_KEYS: [&str; 6] = ["tool_use_id", "toolUseId", "tool_call_id", "call_id", "callId", "id"];
@@ -115,8 +115,9 @@ impl<'a> Editor<'a> {
         let mut removed = Vec::new();
         for finding in findings {
             match &finding.repair {
-                Some(Repair::AddResults { calls }) => {
-                    for call in calls.iter().filter_map(|call| history.call(call)).filter(|call| !call.is_closed) {
+                Some(Repair::AddResults { calls, .. }) => {
+                    let is_open = |call: &&LoggedCall| !call.is_closed && !history.may_be_answered(call);
+                    for call in calls.iter().filter_map(|call| history.call(call)).filter(is_open) {
                         let result = call.results.first().or(call.early_result.as_ref());
                         let before = (!finding.is_at_end).then_some(&finding.place);
                         answers.insert(call.place.position(), NeededResult { call, result, before });
@@ -153,7 +154,10 @@ impl<'a> Editor<'a> {
         if !renamed.is_empty() {
             let mut used = history.calls().filter_map(|call| call.id.clone()).collect();
             for (call, longest) in renamed.into_values() {
-                history.call(call).and_then(|call| self.rename(call, longest, &mut used));
+                let Some(call) = history.call(call) else { continue };
+                if !history.is_copy(call) || self.remove_copy(call).is_none() {
+                    self.rename(call, longest, &mut used);
+                }
             }
         }
         if !removed.is_empty() {
@@ -189,26 +193,18 @@ impl<'a> Editor<'a> {
             } else if let Some(part) = part.json().filter(|part| !answers_several(*part))
                 && let Some(offset) = self.discard(part)
             {
-                self.changes.push((offset, format!("removed, because {reason}")));
+                let change = if users_words(part).is_some() { "turned into text" } else { "removed" };
+                self.changes.push((offset, format!("{change}, because {reason}")));
             }
         }
     }
 
     /// Removes a part for good, and returns its offset. If it is a result that quotes the user, its text stays.
     pub fn discard(&mut self, part: Json<'_>) -> Option<usize> {
-        let block = item_of(part);
-        let is_result = block.get_str("type").is_some_and(|kind| kind == "tool_result");
-        match block
-            .get("content")
-            .filter(|text| is_result && text.is(Kind::String) && text.raw().contains(USERS_REASON))
-        {
-            Some(text) => {
-                let range = self.offsets.range(block)?;
-                self.edits.replace(range.clone(), format!(r#"{{"type":"text","text":{}}}"#, text.raw()));
-                Some(range.start)
-            }
-            None => self.remove(part),
-        }
+        let Some(words) = users_words(part) else { return self.remove(part) };
+        let range = self.offsets.range(item_of(part))?;
+        self.edits.replace(range.clone(), words);
+        Some(range.start)
     }
 
     /// Removes the block or the message that this is, and returns its offset.
@@ -279,17 +275,27 @@ impl<'a> Editor<'a> {
         text
     }
 
+    /// Removes a call that only repeats another. If its result was repeated too, the next round removes that.
+    fn remove_copy(&mut self, call: &LoggedCall) -> Option<()> {
+        let json = call.place.json().filter(|_| call.shape() != Some(Shape::LangChain))?;
+        let offset = self.remove(json)?;
+        self.changes.push((offset, format!("removed this exact copy of the call of {}", title(call))));
+        Some(())
+    }
+
     fn rename(&mut self, call: &LoggedCall, longest: usize, used: &mut Set<Term>) -> Option<()> {
         let (json, old) = (call.place.json()?, call.id.as_ref()?);
         let mut members = vec![id_member(json, old)?];
         members.extend(copies_of_id(json, old));
         let results = call.results.iter().chain(&call.early_result).chain(&call.abandoned_result);
+        let has_result = results.clone().next().is_some();
         members.extend(results.filter_map(|result| id_member(result.json()?, old)));
         let new = Quoted(&new_id(old, longest, used)).to_string();
         for member in members {
             self.edits.replace(self.offsets.range(member)?, new.clone());
         }
-        let change = format!("gave the call of {}, and its result, the id {new}", title(call));
+        let results = if has_result { ", and its result," } else { "" };
+        let change = format!("gave the call of {}{results} the id {new}", title(call));
         self.changes.push((self.offsets.range(json)?.start, change));
         Some(())
     }
@@ -402,6 +408,19 @@ impl<'a> Editor<'a> {
         self.changes.extend(self.tree.apply(self.text, redirects, &mut self.edits));
         let (text, origins) = self.edits.apply(self.text);
         (text, origins, self.changes)
+    }
+}
+
+/// The content of a result that quotes the user, as blocks of a message.
+fn users_words(result: Json<'_>) -> Option<String> {
+    let block =
+        Some(item_of(result)).filter(|block| block.get_str("type").is_some_and(|kind| kind == "tool_result"))?;
+    let content =
+        block.get("content").filter(|text| BEFORE_USERS_WORDS.iter().any(|start| text.raw().contains(start)))?;
+    match content.kind() {
+        Kind::String => Some(format!(r#"{{"type":"text","text":{}}}"#, content.raw())),
+        Kind::List => Some(content.items().map(Json::raw).collect::<Vec<_>>().join(",")),
+        _ => None,
     }
 }
 

@@ -442,7 +442,11 @@ impl Filter {
                 .label("leaves a call waiting")
                 .under_rule(UNANSWERED_CALL.into(), Level::Deny)
                 .completed(&Place::of(message));
-            let finding = Finding { session: session.clone(), repair: Some(Repair::AddResults { calls }), ..finding };
+            let finding = Finding {
+                session: session.clone(),
+                repair: Some(Repair::AddResults { calls, is_sure: true }),
+                ..finding
+            };
             (judge.send)(Event::Finding(Box::new(finding.clone())));
             faults.push(finding);
         }
@@ -580,7 +584,7 @@ fn precaution(act: &Statement) -> Finding {
 }
 
 fn lost_calls(finding: &Finding) -> &[Place] {
-    if let Some(Repair::AddResults { calls }) = &finding.repair { calls } else { &[] }
+    if let Some(Repair::AddResults { calls, .. }) = &finding.repair { calls } else { &[] }
 }
 
 /// The session of an act, if that session plays `tool-use`.

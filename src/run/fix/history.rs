@@ -8,11 +8,15 @@ use crate::collections::{Map, Set};
 use crate::games::tool_use::{Step, ToolState};
 use crate::games::{Environment, Game, Setup, ToolUse, Turn};
 use crate::logic::{Name, Term};
-use crate::model::{Author, CallKind, LogInfo, MessageRole, SentMessage, Statement, Status, ToolEvent, ToolResult};
+use crate::model::{
+    Author, CallKind, LogDetail, LogInfo, MessageRole, SentMessage, Statement, Status, ToolEvent, ToolResult,
+};
 use crate::source::{Focus, Place, Position};
 
 /// More results than this without calls are not kept past the user's turn.
 const MOST_ORPHANS: usize = 256;
+/// A call is compared with this many before it.
+const MOST_COMPARED: usize = 64;
 
 pub struct LoggedCall {
     pub id: Option<Term>,
@@ -26,6 +30,7 @@ pub struct LoggedCall {
     /// A filter has passed on an error in place of its result.
     pub is_closed: bool,
     is_settled: bool,
+    sent_in: Option<SentMessage>,
     turn: u64,
 }
 
@@ -72,9 +77,10 @@ enum Answer {
 struct SessionHistory {
     state: ToolState,
     turn: Option<u64>,
-    /// The results that have no call so far. It is `None` until the user has spoken, because a history that was trimmed
-    /// starts with results whose calls are gone.
-    orphans: Option<Map<OrphanKey, Place>>,
+    /// The results that have no call so far.
+    orphans: Map<OrphanKey, Place>,
+    /// A history that was trimmed starts with results whose calls are gone. Until the user speaks, only an id shows otherwise.
+    has_user_spoken: bool,
     answered: Map<Term, Answer>,
     /// The tools that have been called. A further result of one, with no id, may be a copy and so belongs to no later call.
     called: Set<Name>,
@@ -105,6 +111,36 @@ impl History {
         self.calls.get(&place.position())
     }
 
+    /// The earlier calls of the same turn.
+    fn before(&self, call: &LoggedCall) -> impl Iterator<Item = &LoggedCall> {
+        let turn = call.turn;
+        let earlier = self.calls.range(..call.place.position()).rev().take(MOST_COMPARED);
+        earlier.map(|(_, call)| call).filter(move |earlier| earlier.turn == turn)
+    }
+
+    /// Whether a call, and its result if it has one, only repeat an earlier one, as when a line was written twice.
+    pub fn is_copy(&self, call: &LoggedCall) -> bool {
+        let is_same = |one: &Place, other: &Place| {
+            one.focused(Focus::Statement).statement() == other.focused(Focus::Statement).statement()
+        };
+        self.before(call).any(|earlier| {
+            is_same(&earlier.place, &call.place)
+                && call.results.iter().all(|result| earlier.results.iter().any(|own| is_same(own, result)))
+        })
+    }
+
+    /// Whether the result that an earlier message's call was given, by its tool's name alone, may as well be this call's.
+    pub fn may_be_answered(&self, call: &LoggedCall) -> bool {
+        let has_no_id = |call: &LoggedCall| call.id.is_none() && call.sent_in.is_some();
+        has_no_id(call)
+            && self.before(call).any(|earlier| {
+                has_no_id(earlier)
+                    && earlier.tool == call.tool
+                    && earlier.sent_in != call.sent_in
+                    && !earlier.results.is_empty()
+            })
+    }
+
     pub fn turn_of(&self, call: &LoggedCall) -> Option<&CallingTurn> {
         self.turns.get(&call.turn)
     }
@@ -131,7 +167,14 @@ impl History {
         let session = self.sessions.entry(session.clone()).or_insert_with(|| {
             let setup = Setup { shared: &self.environment, own: &[] };
             let state = ToolState::new(setup, LogInfo { lacks_context: true, ..LogInfo::default() });
-            SessionHistory { state, turn: None, orphans: None, answered: Map::default(), called: Set::default() }
+            SessionHistory {
+                state,
+                turn: None,
+                orphans: Map::default(),
+                has_user_spoken: false,
+                answered: Map::default(),
+                called: Set::default(),
+            }
         });
         let turn = Turn { act, number: self.act_count + 1, place: &statement.place };
         self.game.read(&mut session.state, turn, self.game.kind(&act.kind)?).ok()
@@ -156,17 +199,19 @@ impl History {
                     place: statement.place.clone(),
                     results: Vec::new(),
                     early_result: OrphanKey::new(call.id.as_ref(), Some(&call.tool))
-                        .and_then(|key| session.orphans.as_mut()?.remove(&key)),
+                        .and_then(|key| session.orphans.remove(&key)),
                     abandoned_result: None,
                     is_closed: false,
                     is_settled: call.kind != CallKind::Blocking,
+                    sent_in: step.logged.sent_in,
                     turn: session.turn.unwrap_or_default(),
                 };
                 self.entries.extend(entry_member(&call.place, "uuid").map(|uuid| (uuid, call.place.position())));
                 self.calls.insert(call.place.position(), call);
             }
             ToolEvent::Text { author: Author::User, .. } => {
-                let orphans = session.orphans.get_or_insert_default();
+                session.has_user_spoken = true;
+                let orphans = &mut session.orphans;
                 orphans.retain(|key, _| matches!(key, OrphanKey::Id(_)));
                 if orphans.len() > MOST_ORPHANS {
                     *orphans = Map::default();
@@ -215,11 +260,8 @@ impl History {
             (None, None)
                 if result.id.is_none() && result.tool.as_ref().is_some_and(|tool| session.called.contains(tool)) => {}
             (None, None) => {
-                if let Some((orphans, key)) =
-                    session.orphans.as_mut().zip(OrphanKey::new(result.id.as_ref(), result.tool.as_ref()))
-                {
-                    orphans.insert(key, place);
-                }
+                let tool = result.tool.as_ref().filter(|_| session.has_user_spoken);
+                session.orphans.extend(OrphanKey::new(result.id.as_ref(), tool).map(|key| (key, place)));
             }
         }
     }
@@ -248,8 +290,11 @@ impl History {
             }
             return;
         }
-        let is_ignored = matches!(&step.logged.event, ToolEvent::Detail(detail) if !detail.is_content())
-            || sent_in.is_some_and(|message| message.role == MessageRole::Model);
+        let is_ignored = match &step.logged.event {
+            ToolEvent::Detail(LogDetail::EmptyMessage) => false,
+            ToolEvent::Detail(detail) if !detail.is_content() => true,
+            _ => sent_in.is_some_and(|message| message.role == MessageRole::Model),
+        };
         let Some(turn) = turn.filter(|_| !is_ignored) else { return };
         let call = step.answer().and_then(|(_, call)| self.calls.get(&call.at.place.position()));
         let is_split = |call: &LoggedCall| {

@@ -200,8 +200,11 @@ impl TreeEdits {
         for index in reattached.into_iter().filter_map(|offset| entries.index_at(offset)) {
             changes.extend(entries.reattach(index, &mut parents));
         }
-        let last_messages = entries.all.iter().filter(|entry| is_entry(entry.data.json()) && !is_removed(entry));
-        let last_messages: Map<_, _> = last_messages.map(|entry| (thread_of(entry.data.json()), entry)).collect();
+        // A parent may have been written after its child.
+        let messages = || entries.all.iter().filter(|entry| is_entry(entry.data.json()) && !is_removed(entry));
+        let with_children: Set<&str> = messages().filter_map(|entry| entry.raw(PARENT)).collect();
+        let leaves = messages().filter(|entry| entry.raw("uuid").is_none_or(|uuid| !with_children.contains(uuid)));
+        let last_messages: Map<_, _> = leaves.map(|entry| (thread_of(entry.data.json()), entry)).collect();
         for (thread, new) in appended {
             let Some(last) = last_messages.get(&thread) else { continue };
             let uuid = last.raw("uuid").unwrap_or("null").to_owned();

@@ -12,7 +12,7 @@ use crate::words::series;
 rule! {
     RULE = "unanswered-call", Deny;
     catches: "The user speaks, or the model's next message begins, while a call waits for its result. Or a request ends with \
-              only some of a message's calls answered.",
+              only some of a message's calls answered, or with something else in place of the results.",
     why: "Providers refuse such a history, with an error like \"tool_use ids were found without tool_result\". A log may \
           end on a call, and the session is then open. Under `--provider` the history is about to be sent, so it may not.",
     bad: "call(agent, get_time, {}) id c1\nsay(user, agent, \"Never mind.\")",
@@ -34,8 +34,9 @@ pub fn check(state: &ToolState, step: &Step, findings: &mut Findings<'_>) {
 pub fn check_end(state: &ToolState, findings: &mut Findings<'_>) {
     let due: Vec<_> = state.calls.due().cloned().collect();
     let Some(first) = due.first().filter(|_| !state.has_unreadable) else { return };
-    let is_half_answered = state.info.is_request && state.calls.has_result_after(first);
-    if is_half_answered || state.sent.as_ref().is_some_and(|sent| sent.is_outgoing) {
+    let is_interrupted = state.sent.as_ref().is_some_and(|sent| sent.interruption.is_some());
+    let has_gone_on = state.info.is_request && (is_interrupted || state.calls.has_result_after(first));
+    if has_gone_on || state.sent.as_ref().is_some_and(|sent| sent.is_outgoing) {
         findings.report(&RULE, || finding(state, "the request ends", &due).label("waits").at(first.at.cite()));
     }
 }
@@ -46,7 +47,15 @@ fn finding(state: &ToolState, event: &str, calls: &[Arc<MadeCall>]) -> Finding {
     let finding = Finding::new(format!("{event}, but the {noun} of {titles} {verb} no result"))
         .with_help("put a result for each call before this; if the tool never ran, let that be an error which says so")
         .on_whole_act();
-    state.repairable(finding, Repair::AddResults { calls: calls.iter().map(|call| call.at.place.clone()).collect() })
+    let is_sure = calls.iter().all(|call| takes_error(call));
+    let calls = calls.iter().map(|call| call.at.place.clone()).collect();
+    state.repairable(finding, Repair::AddResults { calls, is_sure })
+}
+
+/// In the Responses API, the output of these calls must be an exit code, a screenshot or a list of tools.
+fn takes_error(call: &MadeCall) -> bool {
+    let kind = call.at.place.json().and_then(|call| call.get_str("type"));
+    !matches!(kind.as_deref(), Some("shell_call" | "computer_call" | "tool_search_call"))
 }
 
 #[cfg(test)]
