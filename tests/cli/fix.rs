@@ -555,6 +555,18 @@ fn an_empty_message_or_a_file_does_not_stand_for_a_result() {
         (Shape::Chat, "openai", json!({"role": "assistant", "content": null}), "moved the result"),
         (Shape::Bedrock, "bedrock", json!({"role": "user", "content": []}), "is empty"),
         (Shape::Gemini, "gemini", json!({"role": "user", "parts": []}), "is empty"),
+        (
+            Shape::Gemini,
+            "gemini",
+            json!({"role": "user", "parts": [{"fileData": {"fileUri": "x"}}]}),
+            "moved the result",
+        ),
+        (
+            Shape::Bedrock,
+            "bedrock",
+            json!({"role": "user", "content": [{"image": {"source": {}}}]}),
+            "moved the result",
+        ),
     ] {
         let log = lines(&[start(shape), vec![between], shape.render(&result)].concat());
         assert!(run(&["fix", "--provider", provider], log).says(0, &[change]).out.contains("<real>"));
@@ -562,6 +574,15 @@ fn an_empty_message_or_a_file_does_not_stand_for_a_result() {
     let image = json!({"role": "user", "content": [{"type": "image", "source": {"type": "url", "url": "x"}}]});
     let messages = [start(Shape::Anthropic), vec![image]].concat();
     run(&["fix"], json!({"model": "claude-opus-5", "messages": messages}).to_string()).says(0, &[UNKNOWN]);
+}
+
+#[test]
+fn the_result_of_a_providers_own_tool_is_moved_behind_its_call() {
+    let call = json!({"type": "server_tool_use", "id": "s1", "name": "web_search", "input": {}});
+    let result = json!({"type": "web_search_tool_result", "tool_use_id": "s1", "content": []});
+    let message = |blocks: [&Value; 2]| json!({"role": "assistant", "content": blocks});
+    let fixed = run(&["fix"], message([&result, &call]).to_string());
+    assert_eq!(fixed.says(0, &["moved the result"]).records(), [message([&call, &result])]);
 }
 
 #[test]

@@ -31,7 +31,7 @@ pub enum ResultOrder {
     Anywhere,
     /// Next, with nothing else before or between them.
     First,
-    /// All in one message.
+    /// All in the next message.
     Together,
 }
 
@@ -173,7 +173,7 @@ impl Provider {
         limits.extend(match self.results {
             ResultOrder::Anywhere => None,
             ResultOrder::First => Some("results directly after their calls".to_owned()),
-            ResultOrder::Together => Some("the results of one turn in one message".to_owned()),
+            ResultOrder::Together => Some("the results of one turn in the next message".to_owned()),
         });
         format!("{} takes {}. This rests on {}.", self.title, limits.join("; "), self.source)
     }
@@ -187,8 +187,8 @@ pub struct SentHistory {
     pub is_outgoing: bool,
     /// The log has the messages in the provider's own shape. Otherwise only ids and declarations reach it unchanged.
     pub is_native: bool,
-    /// The first thing since the model's latest call that is neither in the model's turn nor a result.
-    pub interruption: Option<Cite>,
+    /// The message and the place of the first thing since the model's latest call that is neither in its turn nor a result.
+    pub interruption: Option<(u32, Cite)>,
     /// The message and the place of the first result since the model's latest call.
     pub first_result: Option<(u32, Cite)>,
     /// A reasoning item with an id, which nothing has followed yet.
@@ -230,6 +230,12 @@ impl SentHistory {
         })
     }
 
+    fn interrupt(&mut self, step: &Step) {
+        if self.interruption.is_none() {
+            self.interruption = step.logged.sent_in.map(|message| (message.index, step.at.cite()));
+        }
+    }
+
     pub fn update(&mut self, step: &Step) {
         let has_id = matches!(step.logged.event, ToolEvent::Detail(LogDetail::Reasoning { has_id: true, .. }));
         self.last_reasoning = has_id.then(|| step.at.cite());
@@ -256,11 +262,11 @@ impl SentHistory {
             | ToolEvent::Detail(LogDetail::Attachment | LogDetail::EmptyMessage)
                 if role.is_some_and(|role| role != MessageRole::Model) =>
             {
-                self.interruption.get_or_insert_with(|| step.at.cite());
+                self.interrupt(step);
             }
             // The other providers merge consecutive messages of the model's.
             ToolEvent::Detail(LogDetail::EmptyMessage) if self.provider.api == Api::ChatCompletions => {
-                self.interruption.get_or_insert_with(|| step.at.cite());
+                self.interrupt(step)
             }
             ToolEvent::Detail(LogDetail::UnsignedCall) if !self.is_among_calls => {
                 self.unsigned_call.get_or_insert_with(|| step.at.cite());

@@ -302,6 +302,10 @@ impl<'a> Editor<'a> {
 
     /// Puts the results of calls of one turn where their provider wants them.
     fn add_results(&mut self, answers: &[NeededResult<'_>], history: &History) -> Option<()> {
+        let (answers, of_provider): (Vec<_>, Vec<_>) = answers.iter().partition(|answer| answer.call.shape().is_some());
+        for answer in of_provider {
+            self.move_behind_call(answer);
+        }
         let first = answers.first()?;
         let (call, shape) = (first.call.place.json()?, first.call.shape()?);
         if tree::is_entry(message_of(call)) {
@@ -341,6 +345,18 @@ impl<'a> Editor<'a> {
         for result in results {
             self.edits.insert(side, &neighbour, result);
         }
+        Some(())
+    }
+
+    /// The result of a provider's own tool stands beside its call, in the model's message.
+    fn move_behind_call(&mut self, answer: &NeededResult<'_>) -> Option<()> {
+        let call = item_of(answer.call.place.json()?);
+        let result = whole(answer.result?).filter(|result| is_same(message_of(result.json()), message_of(call)))?;
+        let call = self.offsets.range(call)?;
+        let text = self.copy(&self.offsets.range(item_of(result.json()))?);
+        let offset = self.remove(result.json())?;
+        self.edits.insert(Beside::After, &call, text);
+        self.changes.push((offset, format!("moved the result of {} to follow its call", title(answer.call))));
         Some(())
     }
 

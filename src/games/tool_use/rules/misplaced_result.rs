@@ -33,7 +33,7 @@ pub fn check(state: &ToolState, step: &Step, findings: &mut Findings<'_>) {
         _ if message.role == MessageRole::Model && call.sent_in.is_some() => {
             ("is in the model's own message", None, format!("{provider} wants it in the user's next message"))
         }
-        (ResultOrder::First, Some(interruption), _) => (
+        (ResultOrder::First, Some((_, interruption)), _) => (
             "does not follow its call directly",
             Some(interruption.note("this stands between them")),
             format!("{provider} wants all the results first, and anything else after them"),
@@ -42,6 +42,11 @@ pub fn check(state: &ToolState, step: &Step, findings: &mut Findings<'_>) {
             "is in another message than the first result of its turn",
             Some(first.note("the first result")),
             format!("{provider} wants the results of all the calls of a turn in one message"),
+        ),
+        (ResultOrder::Together, Some((index, interruption)), None) if *index != message.index => (
+            "is not in the message that follows its call",
+            Some(interruption.note("this stands between them")),
+            format!("{provider} wants the results of a turn in the next message"),
         ),
         _ => return,
     };
