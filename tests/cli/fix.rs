@@ -546,6 +546,18 @@ fn a_last_call_that_was_written_before_its_parent_is_answered() {
 }
 
 #[test]
+fn a_result_goes_before_a_last_reply_that_has_only_its_reasoning() {
+    let mut session =
+        entries(spoil(&[(1, Fault::None)]).messages.iter().flat_map(|one| Shape::ClaudeCode.render(one)).collect());
+    session.truncate(3);
+    let message = json!({"id": "next", "role": "assistant", "content": [{"type": "thinking", "signature": "x"}]});
+    session.push(json!({"type": "assistant", "uuid": "last", "parentUuid": session[2]["uuid"], "message": message}));
+    let fixed = run(&["fix", "--provider", "anthropic"], lines(&session)).says(0, &[]).out.clone();
+    assert!(fixed.lines().nth(3).is_some_and(|line| line.contains(UNKNOWN)), "{fixed}");
+    assert_one_chain(&fixed);
+}
+
+#[test]
 fn an_empty_message_or_a_file_does_not_stand_for_a_result() {
     let model = Message::Model { text: "Look.".into(), calls: vec!["c1".into()], has_empty_block: false };
     let result = Message::Results { results: vec![("c1".into(), "<real>".into())], text: None };

@@ -406,12 +406,7 @@ impl<'a> Editor<'a> {
         };
         match before {
             Some(offset) => self.tree.inserted.entry(offset).or_default().push(entry),
-            None => self
-                .tree
-                .appended
-                .entry(tree::thread_of(message_of(answer.call.place.json()?)))
-                .or_default()
-                .push(entry),
+            None => self.tree.append(message_of(answer.call.place.json()?), entry),
         }
         Some(())
     }

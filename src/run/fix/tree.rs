@@ -35,7 +35,7 @@ pub fn is_entry(json: Json<'_>) -> bool {
 }
 
 /// Text that is the same for the entries of one conversation, and differs for those of a sub-agent.
-pub fn thread_of(entry: Json<'_>) -> String {
+fn thread_of(entry: Json<'_>) -> String {
     let is_side_chain = entry.get("isSidechain").and_then(Json::as_bool) == Some(true);
     let agent = entry.get("agentId").or_else(|| entry.get("parent_tool_use_id"));
     format!("{is_side_chain} {}", agent.map_or("", Json::raw))
@@ -71,8 +71,13 @@ pub struct TreeEdits {
     pub reattached: Vec<usize>,
     /// What is to stand between an entry and its parent.
     pub inserted: BTreeMap<usize, Vec<NewEntry>>,
-    /// What is to follow the last message of a thread.
-    pub appended: BTreeMap<String, Vec<NewEntry>>,
+    /// What is to come at the end of a thread, by the thread and the reply that it answers.
+    appended: BTreeMap<(String, Option<String>), Vec<NewEntry>>,
+}
+
+/// The id of the model's reply, which has one entry for each of its blocks.
+fn reply_of(entry: Json<'_>) -> Option<&str> {
+    entry.get("message")?.get("id").map(Json::raw)
 }
 
 struct TreeEntry {
@@ -85,9 +90,8 @@ impl TreeEntry {
         self.data.json().member(key).map(Json::raw)
     }
 
-    /// The id of the model's reply, which has one entry for each of its blocks.
     fn reply(&self) -> Option<&str> {
-        self.data.json().get("message")?.get("id").map(Json::raw)
+        reply_of(self.data.json())
     }
 
     fn set(&self, key: &str, value: &str, edits: &mut Edits) {
@@ -177,8 +181,13 @@ impl Entries {
 }
 
 impl TreeEdits {
+    /// Adds the answer to the call in this entry at the end of its thread.
+    pub fn append(&mut self, call: Json<'_>, answer: NewEntry) {
+        self.appended.entry((thread_of(call), reply_of(call).map(str::to_owned))).or_default().push(answer);
+    }
+
     pub fn apply(self, text: &str, redirects: &mut Redirects, edits: &mut Edits) -> Vec<Change> {
-        let TreeEdits { removed, reattached, inserted, appended } = self;
+        let TreeEdits { removed, reattached, mut inserted, appended } = self;
         if removed.is_empty()
             && reattached.is_empty()
             && inserted.is_empty()
@@ -205,8 +214,13 @@ impl TreeEdits {
         let with_children: Set<&str> = messages().filter_map(|entry| entry.raw(PARENT)).collect();
         let leaves = messages().filter(|entry| entry.raw("uuid").is_none_or(|uuid| !with_children.contains(uuid)));
         let last_messages: Map<_, _> = leaves.map(|entry| (thread_of(entry.data.json()), entry)).collect();
-        for (thread, new) in appended {
+        for ((thread, reply), new) in appended {
             let Some(last) = last_messages.get(&thread) else { continue };
+            // The next reply may have got no further than its reasoning.
+            if last.raw("type") == Some("\"assistant\"") && last.reply() != reply.as_deref() {
+                inserted.entry(last.range.start).or_default().extend(new);
+                continue;
+            }
             let uuid = last.raw("uuid").unwrap_or("null").to_owned();
             let leaf = add_chain(new, uuid.clone(), Beside::After, last, edits);
             redirects.0.insert(uuid, leaf);
