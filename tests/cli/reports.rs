@@ -508,7 +508,7 @@ fn a_secret_column_is_masked_in_a_row_with_a_stray_quote_or_separator() {
 fn a_secret_column_is_masked_in_a_row_that_cannot_be_split_or_read() {
     let many: String = (0..1000).map(|number| format!("b,s,propose,30,,hunter{number}\n")).collect();
     let too_many = many.repeat(50);
-    let rows: [(&[&[u8]], &str); 8] = [
+    let rows: [(&[&[u8]], &str); 9] = [
         (&[b"45,\"oops,hunterA\n"], "never closed"),
         (&[b"45,\"oops, and more,hunterA\n", many.as_bytes()], "never closed"),
         (&[b"45,\"oops,hunterA\n", too_many.as_bytes()], "over the limit"),
@@ -516,6 +516,7 @@ fn a_secret_column_is_masked_in_a_row_that_cannot_be_split_or_read() {
         (&[b"45,\"oops,hunterA\n", many.as_bytes(), b"b,s,propose,30,5\",hunterB\n"], "look like rows"),
         (&[b"\"45,,hunterA\nb,s,propose,30,,hunterB\nb,s,propose,30\",,hunterC\n"], "is not a content"),
         (&[b"45,\"oops,hunterA\n", many.as_bytes(), b"b,s,propose,30,x\",hunterC,extra\n"], "more cells"),
+        (&[b"\"45,,hunterA,\"x,y\"\n"], "error"),
         (&[b"\xff,,hunterA\n"], "not UTF-8"),
     ];
     for (row, reason) in rows {

@@ -179,7 +179,9 @@ impl<'a> CsvRow<'a> {
         let cell =
             move |index: usize| Cell { span: self.span(index), columns: index.saturating_sub(excess)..index + 1 };
         let may_hide_cells = |&column: &usize| {
-            self.is_unclosed(column) || self.written_cell(column).iter().any(|&byte| is_line_end(byte))
+            let cell = self.written_cell(column).trim_ascii_end();
+            let is_closed_early = self.is_quoted(column) && !cell.ends_with(b"\"");
+            self.is_unclosed(column) || is_closed_early || cell.iter().any(|&byte| is_line_end(byte))
         };
         let stray = self.has_quotes().then(|| (0..self.width()).find(may_hide_cells)).flatten();
         let hidden = stray.map(|column| self.cells_without_quoting(cell(column)));
