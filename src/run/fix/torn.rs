@@ -1,10 +1,12 @@
 //! Finds what a crash leaves in JSON Lines: a line that stops in its middle, and zero bytes in place of lost data.
 
+use std::cell::OnceCell;
 use std::ops::Range;
 
 use memchr::memmem;
 
 use crate::collections::Set;
+use crate::source::Data;
 use crate::source::json::{Problem, Scanner};
 
 /// With more ways to start a line than this, a file is no log of one program's.
@@ -42,16 +44,48 @@ fn opening(json: &[u8]) -> Option<&[u8]> {
     json.starts_with(b"{").then(|| memchr::memchr(b':', json).map(|colon| &json[..=colon]))?
 }
 
-/// A program that is started again writes its next line directly after the torn one. That line starts as others do.
-fn appended_line(json: &[u8], openings: &Set<&[u8]>) -> Option<usize> {
-    let starts = openings.iter().flat_map(|opening| memmem::find_iter(json, opening));
-    starts.filter(|&start| is_whole(&json[start..])).min().filter(|&start| is_cut_off(&json[..start]))
+/// The first keys of an object, which tell the lines of a log from the objects inside them.
+fn first_keys(json: &[u8]) -> Option<Vec<String>> {
+    let data = Data::parse(str::from_utf8(json).ok()?).ok()?;
+    Some(data.json().members().take(3).map(|(key, _)| key.into_owned()).collect())
 }
 
-fn damage(line: &[u8], openings: &Set<&[u8]>) -> Line {
+/// How the whole lines of a log start.
+struct LineStarts<'a> {
+    lines: Vec<&'a [u8]>,
+    openings: Set<&'a [u8]>,
+    keys: OnceCell<Set<Vec<String>>>,
+}
+
+impl<'a> LineStarts<'a> {
+    fn new(lines: Vec<&'a [u8]>) -> LineStarts<'a> {
+        let mut openings = Set::default();
+        for json in &lines {
+            if let Some(opening) = opening(json).filter(|opening| !openings.contains(opening))
+                && openings.len() < MOST_OPENINGS
+                && is_whole(json)
+            {
+                openings.insert(opening);
+            }
+        }
+        LineStarts { lines, openings, keys: OnceCell::new() }
+    }
+
+    /// Where a whole line starts that a program wrote directly after a torn one, when it was started again.
+    fn appended_line(&self, json: &[u8]) -> Option<usize> {
+        let starts = self.openings.iter().flat_map(|opening| memmem::find_iter(json, opening));
+        let start =
+            starts.filter(|&start| is_whole(&json[start..])).min().filter(|&start| is_cut_off(&json[..start]))?;
+        let may_be_nested = is_cut_off(json);
+        let keys = || self.keys.get_or_init(|| self.lines.iter().filter_map(|line| first_keys(line)).collect());
+        (!may_be_nested || keys().contains(&first_keys(&json[start..])?)).then_some(start)
+    }
+}
+
+fn damage(line: &[u8], starts: &LineStarts<'_>) -> Line {
     let core = core_of(line);
     let json = &line[core.clone()];
-    let kept = match is_whole(json).then_some(0).or_else(|| appended_line(json, openings)) {
+    let kept = match is_whole(json).then_some(0).or_else(|| starts.appended_line(json)) {
         Some(start) => core.start + start..core.end,
         None if json.is_empty() || is_cut_off(json) => return Line::Torn(std::iter::once(0..line.len()).collect()),
         None => return Line::Other,
@@ -75,21 +109,13 @@ pub fn torn_parts(text: &[u8]) -> Vec<Range<usize>> {
     if !lines.first().is_some_and(|(_, line)| is_whole(line.trim_ascii())) {
         return Vec::new();
     }
-    let mut openings = Set::default();
-    for json in lines.iter().map(|(_, line)| &line[core_of(line)]) {
-        if let Some(opening) = opening(json).filter(|opening| !openings.contains(opening))
-            && openings.len() < MOST_OPENINGS
-            && is_whole(json)
-        {
-            openings.insert(opening);
-        }
-    }
+    let starts = LineStarts::new(lines.iter().map(|(_, line)| &line[core_of(line)]).collect());
 
     let mut parts = Vec::new();
     // The parts since the last whole line. It is `None` after a line that is neither whole nor torn.
     let mut run = Some(Vec::new());
     for (start, line) in lines {
-        match (damage(line, &openings), &mut run) {
+        match (damage(line, &starts), &mut run) {
             (Line::Whole, _) => parts.extend(run.replace(Vec::new()).into_iter().flatten()),
             (Line::Torn(cut), Some(run)) => run.extend(cut.iter().map(|part| start + part.start..start + part.end)),
             _ => run = None,
