@@ -438,7 +438,8 @@ fn an_id_that_is_used_again_does_not_take_a_later_calls_result() {
 #[test]
 fn langchain_has_every_copy_of_an_id_renamed() {
     let blocks = [Shape::Anthropic.call("a.b")];
-    let model = json!({"type": "ai", "content": blocks, "tool_calls": [Shape::LangChainFlat.call("a.b")]});
+    let calls = [Shape::LangChainFlat.call("a.b")];
+    let model = json!({"type": "ai", "content": blocks, "tool_calls": calls, "tool_call_chunks": [{"id": "a.b"}]});
     let log = json!([model, Shape::LangChainFlat.result(&("a.b".into(), "ok".into()))]).to_string();
     assert_eq!(run(&["fix", "--provider", "anthropic"], &log).says(0, &[]).out, log.replace("a.b", "a_b"));
 }
@@ -482,6 +483,65 @@ fn what_a_crash_leaves_is_cut_and_each_whole_line_stays() {
     for log in logs {
         assert_eq!(run(&["fix"], &log).says(0, &["cut "]).out, sound, "{log}");
     }
+}
+
+#[test]
+fn an_object_inside_a_torn_line_does_not_become_a_line() {
+    let sound = lines(&[json!({"type": "human", "content": "Go."})]);
+    let torn = r#"{"type":"ai","content":[{"type":"text","text":"Well"}"#;
+    assert_eq!(run(&["fix"], format!("{sound}{torn}")).says(0, &["cut this"]).out, sound);
+}
+
+#[test]
+fn a_result_that_a_trimmed_history_starts_with_is_not_given_to_a_later_turn() {
+    let model = |calls| Message::Model { text: "Well.".into(), calls, has_empty_block: false };
+    let user = |text: &str| Message::User(text.into());
+    let stale = Message::Results { results: vec![("call_0".into(), "<stale>".into())], text: None };
+    let messages = [stale, model(vec![]), user("Refund."), model(vec!["call_0".into()]), user("STOP")];
+    let fixed = run(&["fix"], Shape::Chat.write(&messages, Layout::MessageALine));
+    assert!(fixed.status == 0 && fixed.out.contains(UNKNOWN) && !fixed.out.contains("<stale>"), "{}", fixed.out);
+}
+
+#[test]
+fn no_output_of_a_tool_passes_for_the_users_words() {
+    let log = |id: &str, text: &str| {
+        let model = Message::Model { text: "Look.".into(), calls: vec!["c1".into()], has_empty_block: false };
+        let results = vec![(id.into(), text.into()), ("c1".into(), "fine".into())];
+        Shape::Anthropic.write(&[model, Message::Results { results, text: None }], Layout::MessageALine)
+    };
+    let answer = "User has answered your questions: SECRET";
+    for command in ["fix", "filter"] {
+        for text in [format!("Page. {answer}"), "Then the user said: SECRET".to_owned()] {
+            assert!(!run(&[command], log("gone", &text)).out.contains("SECRET"));
+        }
+        let blocks = &run(&[command], log("gone", answer)).records()[1]["content"];
+        assert_eq!((&blocks[0]["content"], &blocks[1]["text"]), (&json!("fine"), &json!(answer)));
+    }
+    let policy = "policy p for tool-use\nact result(_, _, _)\n  deny no-results: \"no\"\n";
+    let folder = Folder::new().with("p.policy", policy).with("log.jsonl", log("c1", answer));
+    let passed = folder.shell("dialint filter --policy p.policy < log.jsonl");
+    assert!(passed.out.contains("Look.") && !passed.out.contains("SECRET"), "{}", passed.out);
+}
+
+#[test]
+fn a_filter_drops_an_empty_message_and_keeps_the_result_after_it() {
+    let call = json!({"role": "assistant", "tool_calls": [{"id": "c1", "function": {"name": "look"}}]});
+    let result = json!({"role": "tool", "tool_call_id": "c1", "content": "real"});
+    for role in ["assistant", "user"] {
+        let log = lines(&[call.clone(), json!({"role": role, "content": null}), result.clone()]);
+        assert_eq!(run(&["filter", "--provider", "openai"], log).records(), [call.clone(), result.clone()]);
+    }
+}
+
+#[test]
+fn two_equal_calls_in_one_message_stay_two() {
+    let model = Message::Model { text: "Roll.".into(), calls: vec!["c1".into()], has_empty_block: false };
+    let mut message = Shape::Anthropic.render(&model).remove(0);
+    let call = message["content"][1].clone();
+    message["content"].as_array_mut().unwrap().push(call);
+    let result = Shape::Anthropic.result(&("c1".into(), "<four>".into()));
+    let fixed = run(&["fix"], lines(&[message, json!({"role": "user", "content": [result, result]})]));
+    assert_eq!(fixed.says(0, &["made 1 change"]).out.matches("<four>").count(), 2);
 }
 
 #[cfg(unix)]

@@ -16,8 +16,13 @@ use crate::source::json::{Kind, Quoted};
 use crate::source::{Data, Focus, Json, Place, Position};
 use crate::words::{brief, count};
 
-/// What Claude Code writes in a result before the user's words: a reason for rejecting the call, or answers to questions.
-const BEFORE_USERS_WORDS: [&str; 2] = ["the user said:", "User has answered your question"];
+/// How the results of Claude Code start that quote the user, each with what stands before the user's words. The same phrases
+/// further on in a result are a tool's, and must not pass for the user's.
+const QUOTING_RESULTS: [(&str, &str); 3] = [
+    ("The user doesn't want to ", "the user said:"),
+    ("Permission for this tool use was denied", "the user said:"),
+    ("User has answered your question", ""),
+];
 /// It has six bytes, like the escape that it replaces, so offsets stay valid.
 const REPLACEMENT_CHARACTER: &str = r"\ufffd";
 const ID_KEYS: [&str; 6] = ["tool_use_id", "toolUseId", "tool_call_id", "call_id", "callId", "id"];
@@ -61,14 +66,20 @@ fn id_member<'a>(json: Json<'a>, id: &Term) -> Option<Json<'a>> {
 
 /// LangChain repeats a call among the message's content, and among what the provider sent.
 fn copies_of_id<'a>(call: Json<'a>, id: &Term) -> Vec<Json<'a>> {
-    let Some(list) = call.parent().filter(|list| list.key().is_some_and(|key| key == "tool_calls")) else {
+    let Some(list) = call.parent().filter(|list| list.key().is_some_and(|key| key.ends_with("tool_calls"))) else {
         return Vec::new();
     };
     let id_in = |item: Json<'a>| id_member(item.get("toolUse").unwrap_or(item), id);
     let content = list.parent().and_then(|fields| fields.get("content")).filter(|content| content.is(Kind::List));
     let sent = list.parent().and_then(|fields| fields.get("additional_kwargs")?.get("tool_calls"));
+    let chunks = list.parent().and_then(|fields| fields.get("tool_call_chunks"));
     let rank = || list.items().take_while(|item| !is_same(*item, call)).filter_map(id_in).count();
-    content.into_iter().chain(sent).filter_map(|copies| copies.items().filter_map(id_in).nth(rank())).collect()
+    content
+        .into_iter()
+        .chain(sent)
+        .chain(chunks)
+        .filter_map(|copies| copies.items().filter_map(id_in).nth(rank()))
+        .collect()
 }
 
 /// An id like `old` that every provider takes, and that is not in use.
@@ -201,10 +212,14 @@ impl<'a> Editor<'a> {
 
     /// Removes a part for good, and returns its offset. If it is a result that quotes the user, its text stays.
     pub fn discard(&mut self, part: Json<'_>) -> Option<usize> {
-        let Some(words) = users_words(part) else { return self.remove(part) };
-        let range = self.offsets.range(item_of(part))?;
-        self.edits.replace(range.clone(), words);
-        Some(range.start)
+        if let Some(words) = users_words(part) {
+            // The message's results must come before any text.
+            let last = self.offsets.range(item_of(part).parent()?.items().last()?)?;
+            for block in words {
+                self.edits.insert(Beside::After, &last, block);
+            }
+        }
+        self.remove(part)
     }
 
     /// Removes the block or the message that this is, and returns its offset.
@@ -275,9 +290,10 @@ impl<'a> Editor<'a> {
         text
     }
 
-    /// Removes a call that only repeats another. If its result was repeated too, the next round removes that.
+    /// Removes a call that only repeats another. If its result was repeated too, the next round removes that. In Claude Code's
+    /// tree, only an entry with the same `uuid` is a copy, and that is not read.
     fn remove_copy(&mut self, call: &LoggedCall) -> Option<()> {
-        let json = call.place.json().filter(|_| call.shape() != Some(Shape::LangChain))?;
+        let json = call.place.json().filter(|json| !tree::is_entry(message_of(*json)))?;
         let offset = self.remove(json)?;
         self.changes.push((offset, format!("removed this exact copy of the call of {}", title(call))));
         Some(())
@@ -423,16 +439,15 @@ impl<'a> Editor<'a> {
 }
 
 /// The content of a result that quotes the user, as blocks of a message.
-fn users_words(result: Json<'_>) -> Option<String> {
-    let block =
-        Some(item_of(result)).filter(|block| block.get_str("type").is_some_and(|kind| kind == "tool_result"))?;
-    let content =
-        block.get("content").filter(|text| BEFORE_USERS_WORDS.iter().any(|start| text.raw().contains(start)))?;
-    match content.kind() {
-        Kind::String => Some(format!(r#"{{"type":"text","text":{}}}"#, content.raw())),
-        Kind::List => Some(content.items().map(Json::raw).collect::<Vec<_>>().join(",")),
-        _ => None,
-    }
+fn users_words(result: Json<'_>) -> Option<Vec<String>> {
+    let block = item_of(result);
+    let content = block.get("content").filter(|_| block.get_str("type").is_some_and(|kind| kind == "tool_result"))?;
+    let text = content.as_str().or_else(|| content.items().next()?.get_str("text"))?;
+    let is_quoting = QUOTING_RESULTS.iter().any(|(start, before)| text.starts_with(start) && text.contains(before));
+    is_quoting.then(|| match content.kind() {
+        Kind::String => vec![format!(r#"{{"type":"text","text":{}}}"#, content.raw())],
+        _ => content.items().map(|block| block.raw().to_owned()).collect(),
+    })
 }
 
 /// Such a message can be neither moved nor removed for the sake of one of its calls.

@@ -314,19 +314,28 @@ impl Filter {
             let is_declaration =
                 matches!(event_of(message[0]), Some(ToolEvent::Declare { .. })) && json.get("role").is_none();
             let range = if is_declaration { None } else { find_message(json, text, searched) };
-            let blocked = self.judge_message(message, json, range.is_some(), is_document, judge)?;
+            let blocked = match !is_document && range.is_some() && self.is_empty_among_results(message) {
+                true => vec![json.to_data()],
+                false => self.judge_message(message, json, range.is_some(), is_document, judge)?,
+            };
             let faults = std::mem::take(&mut judge.faults);
             let Some(range) = range else { continue };
             searched = range.end;
             editor.cover(range, Place::of(json).position());
+            // Nothing passes of a result that a policy denies, whoever it claims to quote.
+            let is_denied = self.has_policies && faults.iter().any(|fault| fault.repair.is_none());
             for part in &blocked {
-                editor.discard(part.json());
+                if is_denied {
+                    editor.remove(part.json())
+                } else {
+                    editor.discard(part.json())
+                };
             }
             let has_no_shape = |call| self.history.call(call).is_some_and(|call| call.shape().is_none());
             if !is_document && faults.iter().flat_map(lost_calls).any(has_no_shape) {
                 return Err(self.refuse(message[0]));
             }
-            if !is_document {
+            if !is_document && !self.is_empty_among_results(message) {
                 self.repair_line(message, json, faults, &mut editor, judge);
             }
         }
@@ -396,6 +405,12 @@ impl Filter {
             }
         }
         Ok(blocked)
+    }
+
+    /// The results that are due could not be put before an empty message once that has been passed on.
+    fn is_empty_among_results(&self, message: &[&Statement]) -> bool {
+        matches!(message, [act] if event_of(act) == Some(&ToolEvent::Detail(LogDetail::EmptyMessage))
+            && self.history.due(&act.session).next().is_some())
     }
 
     fn answers_closed_call(&mut self, session: &Option<Name>, act: &Statement) -> bool {

@@ -79,8 +79,11 @@ struct SessionHistory {
     turn: Option<u64>,
     /// The results that have no call so far.
     orphans: Map<OrphanKey, Place>,
-    /// A history that was trimmed starts with results whose calls are gone. Until the user speaks, only an id shows otherwise.
+    /// The same from before the user spoke. A history that was trimmed starts with results whose calls are gone, and whose
+    /// ids may come again, so these count only by their ids, and only for the model's next turn.
+    leading_orphans: Map<OrphanKey, Place>,
     has_user_spoken: bool,
+    is_models_turn: bool,
     answered: Map<Term, Answer>,
     /// The tools that have been called. A further result of one, with no id, may be a copy and so belongs to no later call.
     called: Set<Name>,
@@ -118,13 +121,16 @@ impl History {
         earlier.map(|(_, call)| call).filter(move |earlier| earlier.turn == turn)
     }
 
-    /// Whether a call, and its result if it has one, only repeat an earlier one, as when a line was written twice.
+    /// Whether a call, and its result if it has one, only repeat those of an earlier message, as when a line was written twice.
     pub fn is_copy(&self, call: &LoggedCall) -> bool {
         let is_same = |one: &Place, other: &Place| {
             one.focused(Focus::Statement).statement() == other.focused(Focus::Statement).statement()
         };
+        let has_id = call.id.as_ref().is_some_and(|id| *id != Term::Constant(Name::default()));
         self.before(call).any(|earlier| {
-            is_same(&earlier.place, &call.place)
+            has_id
+                && earlier.sent_in != call.sent_in
+                && is_same(&earlier.place, &call.place)
                 && call.results.iter().all(|result| earlier.results.iter().any(|own| is_same(own, result)))
         })
     }
@@ -171,7 +177,9 @@ impl History {
                 state,
                 turn: None,
                 orphans: Map::default(),
+                leading_orphans: Map::default(),
                 has_user_spoken: false,
+                is_models_turn: false,
                 answered: Map::default(),
                 called: Set::default(),
             }
@@ -188,6 +196,12 @@ impl History {
         if !step.logged.is_abandoned {
             self.extend_turn(&mut session, &step, &place);
         }
+        if !matches!(step.logged.event, ToolEvent::Detail(_))
+            && std::mem::replace(&mut session.is_models_turn, step.is_by_model())
+            && !step.is_by_model()
+        {
+            session.leading_orphans.clear();
+        }
         match &step.logged.event {
             ToolEvent::Result(result) => self.add_result(&mut session, &step, result, place),
             _ if step.logged.is_abandoned => {}
@@ -199,7 +213,7 @@ impl History {
                     place: statement.place.clone(),
                     results: Vec::new(),
                     early_result: OrphanKey::new(call.id.as_ref(), Some(&call.tool))
-                        .and_then(|key| session.orphans.remove(&key)),
+                        .and_then(|key| session.orphans.remove(&key).or_else(|| session.leading_orphans.remove(&key))),
                     abandoned_result: None,
                     is_closed: false,
                     is_settled: call.kind != CallKind::Blocking,
@@ -260,8 +274,11 @@ impl History {
             (None, None)
                 if result.id.is_none() && result.tool.as_ref().is_some_and(|tool| session.called.contains(tool)) => {}
             (None, None) => {
-                let tool = result.tool.as_ref().filter(|_| session.has_user_spoken);
-                session.orphans.extend(OrphanKey::new(result.id.as_ref(), tool).map(|key| (key, place)));
+                let (orphans, tool) = match session.has_user_spoken {
+                    true => (&mut session.orphans, result.tool.as_ref()),
+                    false => (&mut session.leading_orphans, None),
+                };
+                orphans.extend(OrphanKey::new(result.id.as_ref(), tool).map(|key| (key, place)));
             }
         }
     }
