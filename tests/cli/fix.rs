@@ -534,6 +534,16 @@ fn a_filter_drops_an_empty_message_and_keeps_the_result_after_it() {
 }
 
 #[test]
+fn an_empty_first_message_is_removed_only_if_it_is_the_models() {
+    let said = json!({"role": "user", "content": "Go."});
+    for (role, status) in [("assistant", 0), ("user", 1)] {
+        let log = lines(&[json!({"role": role, "content": ""}), said.clone()]);
+        let fixed = run(&["fix", "--provider", "anthropic"], log);
+        assert_eq!(fixed.says(status, &["is empty"]).records().len(), if status == 0 { 1 } else { 2 });
+    }
+}
+
+#[test]
 fn two_equal_calls_in_one_message_stay_two() {
     let model = Message::Model { text: "Roll.".into(), calls: vec!["c1".into()], has_empty_block: false };
     let mut message = Shape::Anthropic.render(&model).remove(0);

@@ -43,8 +43,9 @@ fn empty_message(state: &ToolState, sent: &SentHistory, step: &Step) -> Option<F
     let finding = Finding::new(format!("this message is empty, which {} refuses", sent.provider.title))
         .with_help("leave the message out");
     let repair = Repair::Remove { part: message.place.clone() };
-    // Without its first message, the history would start with the model's.
-    let finding = if state.has_user_turn { state.repairable(finding, repair) } else { finding };
+    // Without the user's first message, the history would start with the model's.
+    let can_go = state.has_user_turn || sent.empty_reply.is_some();
+    let finding = if can_go { state.repairable(finding, repair) } else { finding };
     Some(finding.label("is refused").at(message))
 }
 
