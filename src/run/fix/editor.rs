@@ -369,11 +369,21 @@ impl<'a> Editor<'a> {
         let call = item_of(answer.call.place.json()?);
         let result = whole(answer.result?).filter(|result| is_same(message_of(result.json()), message_of(call)))?;
         let call = self.offsets.range(call)?;
-        let text = self.copy(&self.offsets.range(item_of(result.json()))?);
-        let offset = self.remove(result.json())?;
+        let text = self.take_real_result(result.json(), answer.call)?;
         self.edits.insert(Beside::After, &call, text);
-        self.changes.push((offset, format!("moved the result of {} to follow its call", title(answer.call))));
         Some(())
+    }
+
+    /// Removes a result from where it stands, and returns its text.
+    fn take_real_result(&mut self, result: Json<'_>, call: &LoggedCall) -> Option<String> {
+        let Some(range) = self.offsets.range(item_of(result)) else {
+            // In a stream it may stand on a line that has been passed on already.
+            return Some(item_of(result).raw().to_owned());
+        };
+        let text = self.copy(&range);
+        let offset = self.remove(result)?;
+        self.changes.push((offset, format!("moved the result of {} to follow its call", title(call))));
+        Some(text)
     }
 
     /// The text of the result for a call. A real one is removed from where it stands.
@@ -382,14 +392,7 @@ impl<'a> Editor<'a> {
         let offset = self.offsets.range(call).map_or(self.part.start, |call| call.start);
         if let Some(result) = answer.result {
             let result = whole(result).filter(|result| !answers_several(result.json()))?;
-            let Some(range) = self.offsets.range(item_of(result.json())) else {
-                // In a stream it may stand on a line that has been passed on already.
-                return Some(item_of(result.json()).raw().to_owned());
-            };
-            let text = self.copy(&range);
-            let offset = self.remove(result.json())?;
-            self.changes.push((offset, format!("moved the result of {} to follow its call", title(answer.call))));
-            return Some(text);
+            return self.take_real_result(result.json(), answer.call);
         }
         if let Some(result) = &answer.call.abandoned_result {
             let text = self.copy(&self.offsets.range(item_of(result.json()?))?);

@@ -66,7 +66,7 @@ impl OrphanKey {
 }
 
 /// What a call with an id was answered by.
-enum Answer {
+enum AnsweredBy {
     Real,
     /// An error that an earlier repair added.
     Placeholder(Place),
@@ -84,7 +84,7 @@ struct SessionHistory {
     leading_orphans: Map<OrphanKey, Place>,
     has_user_spoken: bool,
     is_models_turn: bool,
-    answered: Map<Term, Answer>,
+    answered: Map<Term, AnsweredBy>,
     /// The tools that have been called. A further result of one, with no id, may be a copy and so belongs to no later call.
     called: Set<Name>,
 }
@@ -196,11 +196,11 @@ impl History {
         if !step.logged.is_abandoned {
             self.extend_turn(&mut session, &step, &place);
         }
-        if !matches!(step.logged.event, ToolEvent::Detail(_))
-            && std::mem::replace(&mut session.is_models_turn, step.is_by_model())
-            && !step.is_by_model()
-        {
-            session.leading_orphans.clear();
+        if !matches!(step.logged.event, ToolEvent::Detail(_)) {
+            if session.is_models_turn && !step.is_by_model() {
+                session.leading_orphans.clear();
+            }
+            session.is_models_turn = step.is_by_model();
         }
         match &step.logged.event {
             ToolEvent::Result(result) => self.add_result(&mut session, &step, result, place),
@@ -257,19 +257,19 @@ impl History {
             (Some(call), _) => {
                 call.is_settled = true;
                 let answer = match result.id {
-                    None => Answer::Guessed(call.place.position()),
-                    Some(_) if is_placeholder => Answer::Placeholder(place.clone()),
-                    Some(_) => Answer::Real,
+                    None => AnsweredBy::Guessed(call.place.position()),
+                    Some(_) if is_placeholder => AnsweredBy::Placeholder(place.clone()),
+                    Some(_) => AnsweredBy::Real,
                 };
                 session.answered.extend(result.id.clone().or_else(|| call.id.clone()).map(|id| (id, answer)));
                 if !is_implied(result) {
                     call.results.push(place);
                 }
             }
-            (None, Some(Answer::Placeholder(placeholder))) if !is_placeholder => {
+            (None, Some(AnsweredBy::Placeholder(placeholder))) if !is_placeholder => {
                 self.placeholders.insert(place.position(), placeholder.clone());
             }
-            (None, Some(Answer::Guessed(call))) => self.mismatched.extend([*call, place.position()]),
+            (None, Some(AnsweredBy::Guessed(call))) => self.mismatched.extend([*call, place.position()]),
             (None, Some(_)) => {}
             (None, None)
                 if result.id.is_none() && result.tool.as_ref().is_some_and(|tool| session.called.contains(tool)) => {}

@@ -12,10 +12,11 @@ use crate::source::json::{Problem, Scanner};
 /// With more ways to start a line than this, a file is no log of one program's.
 const MOST_OPENINGS: usize = 16;
 
-enum Line {
-    Whole,
-    /// These parts of it are to be cut.
+enum Damage {
+    None,
+    /// These parts of the line are to be cut.
     Torn(Vec<Range<usize>>),
+    /// It is no line of JSON, whole or torn.
     Other,
 }
 
@@ -82,17 +83,17 @@ impl<'a> LineStarts<'a> {
     }
 }
 
-fn damage(line: &[u8], starts: &LineStarts<'_>) -> Line {
+fn damage(line: &[u8], starts: &LineStarts<'_>) -> Damage {
     let core = core_of(line);
     let json = &line[core.clone()];
     let kept = match is_whole(json).then_some(0).or_else(|| starts.appended_line(json)) {
         Some(start) => core.start + start..core.end,
-        None if json.is_empty() || is_cut_off(json) => return Line::Torn(std::iter::once(0..line.len()).collect()),
-        None => return Line::Other,
+        None if json.is_empty() || is_cut_off(json) => return Damage::Torn(std::iter::once(0..line.len()).collect()),
+        None => return Damage::Other,
     };
     let around = [0..kept.start, kept.end..line.trim_ascii_end().len()];
     let cut: Vec<_> = around.into_iter().filter(|part| !line[part.clone()].trim_ascii().is_empty()).collect();
-    if cut.is_empty() { Line::Whole } else { Line::Torn(cut) }
+    if cut.is_empty() { Damage::None } else { Damage::Torn(cut) }
 }
 
 /// The parts to cut, in order. The first line must be whole, and so must the lines around each run of torn ones, since the
@@ -116,8 +117,8 @@ pub fn torn_parts(text: &[u8]) -> Vec<Range<usize>> {
     let mut run = Some(Vec::new());
     for (start, line) in lines {
         match (damage(line, &starts), &mut run) {
-            (Line::Whole, _) => parts.extend(run.replace(Vec::new()).into_iter().flatten()),
-            (Line::Torn(cut), Some(run)) => run.extend(cut.iter().map(|part| start + part.start..start + part.end)),
+            (Damage::None, _) => parts.extend(run.replace(Vec::new()).into_iter().flatten()),
+            (Damage::Torn(cut), Some(run)) => run.extend(cut.iter().map(|part| start + part.start..start + part.end)),
             _ => run = None,
         }
     }
