@@ -214,7 +214,8 @@ impl<'a> Editor<'a> {
     pub fn discard(&mut self, part: Json<'_>) -> Option<usize> {
         if let Some(words) = users_words(part) {
             // The message's results must come before any text.
-            let last = self.offsets.range(item_of(part).parent()?.items().last()?)?;
+            let item = item_of(part);
+            let last = self.offsets.range(item.parent().and_then(|list| list.items().last()).unwrap_or(item))?;
             for block in words {
                 self.edits.insert(Beside::After, &last, block);
             }

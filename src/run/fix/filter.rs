@@ -314,7 +314,8 @@ impl Filter {
             let is_declaration =
                 matches!(event_of(message[0]), Some(ToolEvent::Declare { .. })) && json.get("role").is_none();
             let range = if is_declaration { None } else { find_message(json, text, searched) };
-            let blocked = match !is_document && range.is_some() && self.is_empty_among_results(message) {
+            let is_left_out = !is_document && range.is_some() && self.is_empty_among_results(message);
+            let blocked = match is_left_out {
                 true => vec![json.to_data()],
                 false => self.judge_message(message, json, range.is_some(), is_document, judge)?,
             };
@@ -326,16 +327,16 @@ impl Filter {
             let is_denied = self.has_policies && faults.iter().any(|fault| fault.repair.is_none());
             for part in &blocked {
                 if is_denied {
-                    editor.remove(part.json())
+                    editor.remove(part.json());
                 } else {
-                    editor.discard(part.json())
-                };
+                    editor.discard(part.json());
+                }
             }
             let has_no_shape = |call| self.history.call(call).is_some_and(|call| call.shape().is_none());
             if !is_document && faults.iter().flat_map(lost_calls).any(has_no_shape) {
                 return Err(self.refuse(message[0]));
             }
-            if !is_document && !self.is_empty_among_results(message) {
+            if !is_document && !is_left_out {
                 self.repair_line(message, json, faults, &mut editor, judge);
             }
         }
